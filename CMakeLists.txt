@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(pooltune VERSION 0.1.0 LANGUAGES CXX)
+
+option(POOLTUNE_TESTS "Build the tests" ON)
+option(POOLTUNE_SANITIZE "Build with ASan and UBSan" OFF)
+option(POOLTUNE_WERROR "Treat warnings as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(CompilerSettings)
+include(GNUInstallDirs)
+
+# Dependencies point one way: apps → tuner → kernels.
+add_subdirectory(kernels)
+add_subdirectory(tuner)
+if(POOLTUNE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

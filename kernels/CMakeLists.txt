@@ -1,0 +1,24 @@
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED)
+include(SourceHash)
+
+# What every backend is built on.
+add_library(pooltune_core STATIC
+  base/shared_library.cpp
+  problem/axis.cpp
+  problem/distance.cpp
+  problem/problem.cpp
+  problem/sequence.cpp
+  problem/tensor.cpp
+  problem/traffic.cpp
+  problem/window.cpp
+  reference/elements.cpp
+  reference/reference.cpp
+  reference/sampling.cpp
+  reference/sequence.cpp
+  reference/window.cpp
+  schedule/catalog.cpp
+  schedule/schedule.cpp
+  schedule/space.cpp)
+target_include_directories(pooltune_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(pooltune_core PUBLIC fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})

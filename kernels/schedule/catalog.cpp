@@ -1,0 +1,94 @@
+#include "kernels/schedule/catalog.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernels/base/error.h"
+
+namespace pooltune {
+namespace {
+
+std::string describe(const Space& space) {
+  std::vector<std::string> parts;
+  for (const Parameter& parameter : space.parameters) {
+    parts.push_back(fmt::format("{}={}", parameter.name, fmt::join(parameter.values, "|")));
+  }
+  return parts.empty() ? "no parameters" : fmt::to_string(fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+Catalog::Catalog(std::span<const Family> families, Problem problem, Limits limits)
+    : problem_(std::move(problem)), limits_(limits) {
+  for (const Family& family : families) {
+    std::optional<Offer> offer = family.offer(problem_, limits_);
+    if (offer && !offer->space.enumerate().empty())
+      entries_.push_back({&family, std::move(*offer)});
+  }
+  std::stable_sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) {
+    return a.offer.fitness > b.offer.fitness;
+  });
+}
+
+const Catalog::Entry* Catalog::find(std::string_view family) const {
+  for (const Entry& entry : entries_) {
+    if (entry.family->name == family) return &entry;
+  }
+  return nullptr;
+}
+
+std::vector<Schedule> Catalog::schedules(Role role) const {
+  std::vector<Schedule> all;
+  for (const Entry& entry : entries_) {
+    if (entry.family->role != role) continue;
+    for (Settings& settings : entry.offer.space.enumerate()) {
+      all.push_back({entry.family->name, std::move(settings)});
+    }
+  }
+  return all;
+}
+
+bool Catalog::contains(const Schedule& schedule) const {
+  const Entry* entry = find(schedule.family);
+  return entry != nullptr && entry->offer.space.contains(schedule.settings);
+}
+
+Schedule Catalog::default_schedule() const {
+  for (const Entry& entry : entries_) {
+    if (entry.family->role == Role::candidate) return entry.preferred();
+  }
+  throw MachineError("no kernel family of this backend takes the problem");
+}
+
+Schedule Catalog::complete(const Schedule& partial) const {
+  const Entry* entry = find(partial.family);
+  if (entry == nullptr || entry->family->role == Role::floor) {
+    std::vector<std::string> names;
+    for (const Entry& each : entries_) {
+      if (each.family->role != Role::floor) names.push_back(each.family->name);
+    }
+    throw InputError("schedule \"{}\": no such family takes this problem; these do: {}",
+                     partial.text(), fmt::join(names, ", "));
+  }
+  Space narrowed = entry->offer.space;
+  narrowed.constraint = [&](const Settings& member) {
+    return entry->offer.space.contains(member) &&
+           std::includes(member.begin(), member.end(), partial.settings.begin(),
+                         partial.settings.end());
+  };
+  if (narrowed.enumerate().empty()) {
+    throw InputError("schedule \"{}\" is outside the space for this problem, which has {}",
+                     partial.text(), describe(narrowed));
+  }
+  return {partial.family, narrowed.nearest(entry->offer.preferred)};
+}
+
+std::unique_ptr<Kernel> Catalog::prepare(const Schedule& schedule) const {
+  if (!contains(schedule)) {
+    throw InputError("schedule \"{}\" is outside the space for this problem", schedule.text());
+  }
+  return find(schedule.family)->family->prepare(problem_, schedule.settings, limits_);
+}
+
+}  // namespace pooltune
