@@ -12,6 +12,7 @@ include(GNUInstallDirs)
 # Dependencies point one way: apps → tuner → kernels.
 add_subdirectory(kernels)
 add_subdirectory(tuner)
+add_subdirectory(apps)
 if(POOLTUNE_TESTS)
   enable_testing()
   add_subdirectory(tests)

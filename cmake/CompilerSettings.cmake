@@ -28,3 +28,8 @@ if(POOLTUNE_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# For code that is never timed and handles little data: it builds in two thirds of the time.
+function(pooltune_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()

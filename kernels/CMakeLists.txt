@@ -4,6 +4,7 @@ include(SourceHash)
 
 # What every backend is built on.
 add_library(pooltune_core STATIC
+  api/c_problem.cpp
   base/shared_library.cpp
   problem/axis.cpp
   problem/distance.cpp
@@ -20,5 +21,7 @@ add_library(pooltune_core STATIC
   schedule/catalog.cpp
   schedule/schedule.cpp
   schedule/space.cpp)
-target_include_directories(pooltune_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(pooltune_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(pooltune_core PUBLIC fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+add_subdirectory(cpu)

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-add_library(pooltune_test_support STATIC support/generators.cpp support/main.cpp)
+add_library(pooltune_test_support STATIC support/fenced_tensors.cpp support/generators.cpp support/main.cpp)
 target_link_libraries(pooltune_test_support
   PUBLIC pooltune_config pooltune_verify GTest::gtest GTest::gmock rapidcheck)
 
@@ -12,3 +12,5 @@ function(pooltune_add_test name)
   target_link_libraries(${name} PRIVATE pooltune_test_support ${arg_LIBRARIES})
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
+
+pooltune_add_test(cpu_families_test SOURCES kernels/cpu_families_test.cpp LIBRARIES pooltune_cpu)

@@ -19,8 +19,14 @@ class InputError : public Error {
   using Error::Error;
 };
 
-// The machine could not answer: no device, no memory, no disk. The message gives the cure.
+// The machine could not answer: no device, or too little memory. The message gives the cure.
 class MachineError : public Error {
+  using Error::Error;
+};
+
+// A file cannot be written. Unlike a MachineError it ends the command, since no result could be
+// kept.
+class StorageError : public Error {
   using Error::Error;
 };
 

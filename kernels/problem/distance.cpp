@@ -9,19 +9,15 @@
 namespace pooltune {
 namespace {
 
-struct Feature {
-  double size;
-  double weight;
-};
-
-using Features = std::vector<Feature>;
-
-Feature feature(i64 size, double weight) { return {static_cast<double>(size), weight}; }
+template <class Size>
+float feature(Size size, double weight) {
+  return static_cast<float>(weight * std::log2(static_cast<double>(size) + 1));
+}
 
 // The window decides the algorithm, so it weighs most; then the extent that vectors run along.
-Features features(const WindowProblem& problem) {
+Coordinates features(const WindowProblem& problem) {
   const bool last = problem.layout == Layout::channels_last;
-  Features all{feature(problem.channels, last ? 1 : 0.1)};
+  Coordinates all{feature(problem.channels, last ? 1 : 0.1)};
   for (const Axis& axis : problem.axes) {
     all.push_back(feature(axis.max_taps(), 2));
     all.push_back(feature(ceil_div(axis.in, std::max<i64>(axis.out, 1)), 2));
@@ -31,25 +27,18 @@ Features features(const WindowProblem& problem) {
   return all;
 }
 
-Features features(const SequenceProblem& problem) {
+Coordinates features(const SequenceProblem& problem) {
   const i64 sequences = std::max<i64>(problem.offsets.sequences(), 1);
   return {feature(problem.width, 2), feature(problem.offsets.rows() / sequences, 1)};
 }
 
-Features features(const BilinearProblem& problem) {
+Coordinates features(const BilinearProblem& problem) {
   return {feature(problem.images.channels, 1), feature(problem.points, 1)};
 }
 
-Features features(const RoiAlignProblem& problem) {
+Coordinates features(const RoiAlignProblem& problem) {
   return {feature(problem.images.channels, 1), feature(problem.rois, 1),
           feature(problem.out_height * problem.out_width, 1), feature(problem.sampling_ratio, 1)};
-}
-
-Features all_features(const Problem& problem) {
-  Features all = std::visit([](const auto& kind) { return features(kind); }, problem);
-  // The footprint decides the cache level and the number of threads.
-  all.push_back({tensors_of(problem).bytes(), 1});
-  return all;
 }
 
 }  // namespace
@@ -66,13 +55,16 @@ std::string kinship_of(const Problem& problem) {
                      tensors_of(problem).indices ? " indices" : "");
 }
 
-double distance(const Problem& a, const Problem& b) {
-  const Features left = all_features(a);
-  const Features right = all_features(b);
-  double sum = 0;
-  for (size_t i = 0; i < left.size(); ++i) {
-    sum += left[i].weight * std::abs(std::log2((left[i].size + 1) / (right[i].size + 1)));
-  }
+Coordinates coordinates_of(const Problem& problem) {
+  Coordinates all = std::visit([](const auto& kind) { return features(kind); }, problem);
+  // The footprint decides the cache level and the number of threads.
+  all.push_back(feature(tensors_of(problem).bytes(), 1));
+  return all;
+}
+
+float distance(const Coordinates& a, const Coordinates& b) {
+  float sum = 0;
+  for (size_t i = 0; i < a.size(); ++i) sum += std::abs(a[i] - b[i]);
   return sum;
 }
 

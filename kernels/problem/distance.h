@@ -9,7 +9,14 @@ namespace pooltune {
 // Problems are kin if the same kernels serve them: one operator, type and layout, and so on.
 std::string kinship_of(const Problem& problem);
 
-// How unlike two problems of one kinship are for choosing a schedule, in doublings; 0 if equal.
-double distance(const Problem& a, const Problem& b);
+// Where a problem lies among its kin, for choosing a schedule.
+using Coordinates = std::vector<float>;
+Coordinates coordinates_of(const Problem& problem);
+
+// In doublings; 0 for equal problems.
+float distance(const Coordinates& a, const Coordinates& b);
+
+// Past this, another problem's winner is a worse guess than the default.
+inline constexpr float kFarthestNeighbour = 4;
 
 }  // namespace pooltune

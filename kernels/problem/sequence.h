@@ -23,8 +23,9 @@ struct UniformLengths {
 // Where each sequence begins, and then where the last one ends. Cheap to copy.
 class Offsets {
  public:
+  Offsets() : Offsets(std::vector<i64>{0}) {}
   // Both throw InputError unless the offsets start at 0, never fall and fit 63 bits.
-  explicit Offsets(std::vector<i64> offsets = {0});
+  explicit Offsets(std::vector<i64> offsets);
   explicit Offsets(const UniformLengths& lengths);
 
   i64 sequences() const;

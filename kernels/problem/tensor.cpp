@@ -55,10 +55,13 @@ i64 TensorSpec::elements() const { return checked_product(shape, 1); }
 
 i64 TensorSpec::bytes() const { return checked_product(shape, size_of(dtype)); }
 
-std::vector<i64> image_shape(Layout layout, i64 batch, i64 channels, std::vector<i64> spatial) {
-  spatial.insert(layout == Layout::channels_first ? spatial.begin() : spatial.end(), channels);
-  spatial.insert(spatial.begin(), batch);
-  return spatial;
+std::vector<i64> image_shape(Layout layout, i64 batch, i64 channels,
+                             const std::vector<i64>& spatial) {
+  std::vector<i64> shape(spatial.size() + 2, channels);
+  shape[0] = batch;
+  std::copy(spatial.begin(), spatial.end(),
+            shape.begin() + (layout == Layout::channels_first ? 2 : 1));
+  return shape;
 }
 
 }  // namespace pooltune

@@ -30,6 +30,7 @@ struct TensorSpec {
 };
 
 // [batch, channels, spatial…] or [batch, spatial…, channels].
-std::vector<i64> image_shape(Layout layout, i64 batch, i64 channels, std::vector<i64> spatial);
+std::vector<i64> image_shape(Layout layout, i64 batch, i64 channels,
+                             const std::vector<i64>& spatial);
 
 }  // namespace pooltune

@@ -7,17 +7,6 @@
 #include "kernels/base/error.h"
 
 namespace pooltune {
-namespace {
-
-std::string describe(const Space& space) {
-  std::vector<std::string> parts;
-  for (const Parameter& parameter : space.parameters) {
-    parts.push_back(fmt::format("{}={}", parameter.name, fmt::join(parameter.values, "|")));
-  }
-  return parts.empty() ? "no parameters" : fmt::to_string(fmt::join(parts, ", "));
-}
-
-}  // namespace
 
 Catalog::Catalog(std::span<const Family> families, Problem problem, Limits limits)
     : problem_(std::move(problem)), limits_(limits) {
@@ -79,7 +68,7 @@ Schedule Catalog::complete(const Schedule& partial) const {
   };
   if (narrowed.enumerate().empty()) {
     throw InputError("schedule \"{}\" is outside the space for this problem, which has {}",
-                     partial.text(), describe(narrowed));
+                     partial.text(), narrowed.describe());
   }
   return {partial.family, narrowed.nearest(entry->offer.preferred)};
 }

@@ -23,7 +23,7 @@ class ThreadPool {
 struct Launch {
   const ThreadPool* pool = nullptr;  // CPU; null for OpenMP
   void* stream = nullptr;            // GPU; null for the default stream
-  void* workspace = nullptr;         // Kernel::workspace_bytes() of device memory, uninitialised
+  void* workspace = nullptr;         // Kernel::workspace_bytes(), aligned to 256, uninitialised
 };
 
 // A family's code, made ready for one problem and schedule. `run` allocates nothing, and may be

@@ -1,5 +1,7 @@
 #include "kernels/schedule/space.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -29,6 +31,14 @@ std::vector<Settings> Space::enumerate() const {
   }
   if (constraint) std::erase_if(members, [&](const Settings& each) { return !constraint(each); });
   return members;
+}
+
+std::string Space::describe() const {
+  std::vector<std::string> parts;
+  for (const Parameter& parameter : parameters) {
+    parts.push_back(fmt::format("{}={}", parameter.name, fmt::join(parameter.values, "|")));
+  }
+  return parts.empty() ? "no parameters" : fmt::to_string(fmt::join(parts, ", "));
 }
 
 Settings Space::nearest(const Settings& wanted) const {

@@ -21,6 +21,8 @@ struct Space {
 
   bool contains(const Settings& settings) const;
   std::vector<Settings> enumerate() const;
+  // "tile=1|8, threads=1|2"
+  std::string describe() const;
   // The member most like `wanted`, which may lack parameters or hold values outside the space.
   // The space must have a member.
   Settings nearest(const Settings& wanted) const;

@@ -100,7 +100,9 @@ WindowProblem pick_window_problem(i64 max_elements) {
     problem.axes[axis] =
         is_pooled ? pick_axis(style, in, kernel, stride, shared) : sliding_axis({.in = in});
   }
-  RC_PRE(problem.batch * problem.channels * problem.output_plane() <= 4 * max_elements);
+  if (problem.batch * problem.channels * problem.output_plane() > 4 * max_elements) {
+    return pick_window_problem(max_elements);
+  }
   if (problem.indices != IndexKind::none)
     problem.index_dtype = pick_index_dtype(problem.index_range());
   return problem;

@@ -213,7 +213,7 @@ std::string generated_name(const Problem& problem) {
        {std::pair{"kernel", "k"}, {"stride", "s"}, {"dilation", "d"}, {"output_size", "to"}}) {
     if (!config.contains(key)) continue;
     auto values = config[key].get<std::vector<i64>>();
-    if (values == std::vector(values.size(), values[0])) values.resize(1);
+    if (std::count(values.begin(), values.end(), values[0]) == std::ssize(values)) values.resize(1);
     name += fmt::format("_{}{}", prefix, fmt::join(values, "x"));
   }
   return name;

@@ -48,6 +48,16 @@ inline constexpr auto kIndexDTypes = std::to_array<Spelling<DType>>({{"i64", DTy
                                                                      {"int32", DType::i32},
                                                                      {"uint8", DType::u8}});
 
+inline constexpr auto kLayouts =
+    std::to_array<Spelling<Layout>>({{"channels_first", Layout::channels_first},
+                                     {"channels_last", Layout::channels_last},
+                                     {"ncw", Layout::channels_first},
+                                     {"nchw", Layout::channels_first},
+                                     {"ncdhw", Layout::channels_first},
+                                     {"nwc", Layout::channels_last},
+                                     {"nhwc", Layout::channels_last},
+                                     {"ndhwc", Layout::channels_last}});
+
 inline constexpr auto kWindowOps = std::to_array<Spelling<WindowOp>>(
     {{"max_pool", WindowOp::max}, {"avg_pool", WindowOp::average}, {"lp_pool", WindowOp::lp}});
 

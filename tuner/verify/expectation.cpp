@@ -75,13 +75,18 @@ class Tolerance {
     if (window != nullptr && window->op == WindowOp::lp) {
       accumulator_ *= 16 * std::max(1.0, 1 / window->p);
     }
+    // A sample's place takes some six roundings, each as large as the place is, and its value
+    // changes by up to twice the magnitude per pixel.
+    if (const auto* boxes = std::get_if<RoiAlignProblem>(&problem)) {
+      fixed_steps_ += 12 * static_cast<double>(std::max(boxes->images.height, boxes->images.width));
+    }
   }
 
   // Rounding errors of a sum add up like a random walk. The worst case, linear in the number of
   // terms, would let a large window lose a tap unnoticed.
   double of(const reference::Result& result) const {
     if (result.terms == 0 || !std::isfinite(result.value)) return 0;
-    const double steps = 8 + 2 * std::sqrt(static_cast<double>(result.terms));
+    const double steps = fixed_steps_ + 2 * std::sqrt(static_cast<double>(result.terms));
     return steps * accumulator_ * result.magnitude + output_.roundoff * std::abs(result.value) +
            output_.tiniest;
   }
@@ -89,6 +94,7 @@ class Tolerance {
  private:
   Precision output_;
   double accumulator_;
+  double fixed_steps_ = 8;
 };
 
 }  // namespace
@@ -137,9 +143,11 @@ bool Expectation::accepts(i64 slot, double found) const {
 }
 
 std::string Expectation::place_of(i64 position) const {
-  std::vector<i64> place = tensors_.output.shape;
-  for (auto extent = place.rbegin(); extent != place.rend(); ++extent) {
-    *extent = std::exchange(position, position / *extent) % *extent;
+  std::vector<i64> place;
+  i64 pitch = tensors_.output.elements();
+  for (const i64 extent : tensors_.output.shape) {
+    pitch /= extent;
+    place.push_back(position / pitch % extent);
   }
   return fmt::format("[{}]", fmt::join(place, ", "));
 }

@@ -39,6 +39,11 @@ void Workbench::load(Dataset dataset) {
   loaded_ = dataset;
 }
 
+void Workbench::expect(Dataset dataset) {
+  load(dataset);
+  if (!expectation_) expectation_.emplace(problem_, host_inputs_);
+}
+
 Buffers Workbench::buffers() const {
   return {input_.data(), tensors_.second ? second_.data() : nullptr, output_.data(),
           tensors_.indices ? indices_.data() : nullptr};
@@ -71,8 +76,7 @@ const void* Workbench::fetch(const GuardedBuffer& device, DType dtype,
 
 std::optional<std::string> Workbench::check(const Kernel& kernel, Dataset dataset,
                                             bool with_indices) {
-  load(dataset);
-  if (!expectation_) expectation_.emplace(problem_, host_inputs_);
+  expect(dataset);
 
   // Large, finite floats. It varies, so that no 8-bit result can equal it in every dataset.
   const auto poison = static_cast<std::byte>(0x7b - static_cast<int>(dataset));

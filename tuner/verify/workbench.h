@@ -18,6 +18,8 @@ class Workbench {
 
   // Fills the inputs, unless they hold that dataset already.
   void load(Dataset dataset);
+  // The same, and works out the reference's results for it.
+  void expect(Dataset dataset);
 
   Buffers buffers() const;
   // Device memory for Launch::workspace, valid until the next call.

@@ -1,0 +1,16 @@
+find_package(hwy 1.0.3 REQUIRED)
+
+file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE cpu_headers CONFIGURE_DEPENDS *.h)
+add_library(pooltune_cpu STATIC ${cpu_sources})
+target_link_libraries(pooltune_cpu PUBLIC pooltune_core PRIVATE hwy::hwy)
+pooltune_define_source_hash(cpu_backend.cpp ${cpu_sources} ${cpu_headers})
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Three targets keep the build short. Highway's scalar one lacks the shuffles that kernels need.
+  target_compile_definitions(pooltune_cpu PRIVATE
+    HWY_WANT_SSSE3=1 "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSSE3))")
+else()
+  # The kernels keep vectors in arrays, which SVE's and RISC-V's sizeless types do not allow.
+  target_compile_definitions(pooltune_cpu PRIVATE HWY_COMPILE_ONLY_STATIC)
+endif()

@@ -1,0 +1,304 @@
+// `segments`: sequence_pool, and global pooling with few windows. Threads get equal numbers of rows
+// whatever the lengths; a segment that they share is joined from their partial results.
+
+#include <bit>
+
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/segments/segments.h"
+#include "kernels/cpu/simd/target.h"
+#include "kernels/cpu/window/renumbering.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/families/segments.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd/select-inl.h"
+#include "kernels/cpu/simd/totals-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace pooltune::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr i64 kNarrowBatch = 64;
+
+struct Plan {
+  Segments segments;
+  Arithmetic arithmetic;
+  i64 batch;
+  i64 tasks;
+
+  i64 vectors() const { return ceil_div(segments.width, lanes_of(arithmetic)); }
+  // Each task may leave two partial rows: of a segment that it inherits, and of one it hands on.
+  i64 partial_bytes() const { return vectors() * 2 * kVectorBytes; }
+  i64 workspace_bytes() const { return tasks > 1 ? 2 * tasks * partial_bytes() : 0; }
+};
+
+// A maximum that becomes a minimum if the arithmetic says so.
+template <class Op>
+struct Signed : Op {
+  using Vector = typename Op::Vector;
+
+  explicit Signed(const Arithmetic& arithmetic)
+      : Op(arithmetic), sign(hn::Set(typename Op::Tag(), arithmetic.negated ? -0.0F : 0.0F)) {}
+
+  HWY_INLINE typename Op::State lift(Vector input, typename Op::Indices where) const {
+    return Op::lift(hn::Xor(input, sign), where);
+  }
+  HWY_INLINE Vector finish(typename Op::State state, Vector factor) const {
+    return hn::Xor(Op::finish(state, factor), sign);
+  }
+
+  Vector sign;
+};
+
+template <class Op>
+class SegmentReducer {
+ public:
+  using State = typename Op::State;
+  using Tag = typename Op::Tag;
+  static constexpr i64 kLanes = Op::kLanes;
+
+  SegmentReducer(const Plan& plan, const Buffers& buffers, void* workspace)
+      : op_(plan.arithmetic),
+        sink_(op_, plan.arithmetic, buffers.output, buffers.indices),
+        plan_(plan),
+        segments_(plan.segments),
+        buffers_(buffers),
+        bounds_(plan.segments, buffers),
+        input_(static_cast<const typename Op::Element*>(buffers.input)),
+        workspace_(static_cast<std::byte*>(workspace)),
+        width_(plan.segments.width),
+        vectors_(plan.vectors()),
+        group_(std::max<i64>(kLanes / width_, 1)) {
+    for (i64 lane = 0; lane < kLanes; ++lane)
+      lane_rows_[lane] = static_cast<typename Op::Index>(lane / width_);
+  }
+
+  void reduce_share(i64 task) {
+    const Share share(segments_, bounds_, task, plan_.tasks);
+    const i64 inherited_end = std::min(bounds_.begin(share.first), share.row_end);
+    if (share.row_begin < inherited_end)
+      reduce(share.first - 1, share.row_begin, inherited_end, partial(2 * task), 0);
+    for (i64 segment = share.first; segment < share.last; ++segment) {
+      const i64 begin = bounds_.begin(segment);
+      const i64 end = bounds_.end(segment);
+      if (begin == end) {
+        segments_.pad(buffers_, segment);
+      } else {
+        reduce(segment, begin, std::min(end, share.row_end),
+               end > share.row_end ? partial(2 * task + 1) : nullptr,
+               (share.last - segment) * width_);
+      }
+    }
+  }
+
+  void join_shares() const {
+    for (i64 task = 0; task + 1 < plan_.tasks; ++task) {
+      const Share share(segments_, bounds_, task, plan_.tasks);
+      const i64 segment = share.last - 1;
+      if (share.first == share.last || bounds_.end(segment) <= share.row_end) continue;
+      State* totals = partial(2 * task + 1);
+      for (i64 heir = task + 1;
+           share_begin(segments_.rows, plan_.tasks, heir) < bounds_.end(segment); ++heir) {
+        for (i64 i = 0; i < vectors_; ++i) totals[i] = op_.merge(totals[i], partial(2 * heir)[i]);
+      }
+      for (i64 i = 0; i < vectors_; ++i) {
+        sink_.put(totals[i], hn::Set(Tag(), factor_of(segment)),
+                  segment * width_ + std::max<i64>(Totals<Op>::column_of(width_, i), 0), width_);
+      }
+    }
+  }
+
+ private:
+  State* partial(i64 slot) const {
+    return reinterpret_cast<State*>(workspace_ + slot * plan_.partial_bytes());
+  }
+
+  HWY_INLINE typename Op::Lane factor_of(i64 segment) const {
+    return Op::kAverages
+               ? Op::factor(segments_.divisor(bounds_.end(segment) - bounds_.begin(segment)))
+               : 1;
+  }
+
+  // Reduces rows [begin, end) of a segment into `partial`, or if that is null into the output,
+  // where the task may write `room` elements.
+  HWY_NOINLINE void reduce(i64 segment, i64 begin, i64 end, State* partial, i64 room) {
+    const i64 index = begin - bounds_.index_origin(segment);
+    if constexpr (sizeof(typename Op::Lane) > 1) {
+      if (width_ < kLanes) {
+        const State total = fold(reduce_narrow(begin * width_, end * width_, index));
+        if (partial == nullptr)
+          return sink_.put(total, hn::Set(Tag(), factor_of(segment)), segment * width_, room);
+        *partial = total;
+        return;
+      }
+    }
+    for (i64 first = 0; first < vectors_; first += kMaxTotals) {
+      Totals<Op> totals(partial != nullptr ? partial + first : states_, width_, first,
+                        std::min(first + kMaxTotals, vectors_), index);
+      totals.add(op_, {input_ + begin * width_, end - begin, width_, index, 1}, plan_.batch);
+      if (partial == nullptr) totals.put(sink_, factor_of(segment), segment * width_);
+    }
+  }
+
+  // A vector holds a group of whole rows; lanes past them are dropped by `fold`.
+  HWY_INLINE State reduce_narrow(i64 from, i64 end, i64 index) const {
+    const i64 step = group_ * width_;
+    const i64 size = segments_.rows * width_;
+    auto where = hn::Add(hn::Load(typename Op::IndexTag(), lane_rows_), Op::at(index));
+    State total = Op::start(Op::at(index));
+    const auto next = [&]() POOLTUNE_INLINE {
+      const State state = op_.lift(Op::load_within(input_ + from, size - from), where);
+      where = hn::Add(where, Op::at(group_));
+      from += step;
+      return state;
+    };
+    while (end - from > step) {
+      const i64 stop = std::min(from + kNarrowBatch * step, end - step);
+      State batch = next();
+      while (from < stop) batch = op_.merge(batch, next());
+      total = op_.merge(total, batch);
+    }
+    const auto tail = hn::FirstN(Tag(), end - from);
+    return op_.merge(total, keep<Op>(tail, next()));
+  }
+
+  // Merges the rows of a group into its first, half onto half.
+  HWY_INLINE State fold(State state) const {
+    const typename Op::IndexTag index_tag;
+    for (i64 half = static_cast<i64>(std::bit_ceil<u64>(group_) / 2); half > 0; half /= 2) {
+      const auto picks =
+          hn::And(hn::Add(hn::Iota(index_tag, 0), Op::at(half * width_)), Op::at(kLanes - 1));
+      State upper;
+      POOLTUNE_UNROLL
+      for (int i = 0; i < Op::kParts; ++i) upper.part[i] = pick_lanes(Tag(), state.part[i], picks);
+      state = merge_in_any_order(op_, state,
+                                 keep<Op>(hn::FirstN(Tag(), (group_ - half) * width_), upper));
+    }
+    return state;
+  }
+
+  State states_[kMaxTotals];
+  HWY_ALIGN typename Op::Index lane_rows_[kLanes];
+  Op op_;
+  Sink<Op> sink_;
+  const Plan& plan_;
+  const Segments& segments_;
+  const Buffers& buffers_;
+  Bounds bounds_;
+  const typename Op::Element* input_;
+  std::byte* workspace_;
+  i64 width_;
+  i64 vectors_;
+  i64 group_;
+};
+
+// Reduces a task's share, or with `kJoin` joins them all.
+using Stage = void(const Plan&, const Buffers&, void* workspace, i64 task);
+constexpr i64 kJoin = -1;
+
+template <class Op>
+void run_stage(const Plan& plan, const Buffers& buffers, void* workspace, i64 task) {
+  constexpr bool kHasMinimum = Op::kSelects && sizeof(typename Op::Element) > 1;
+  SegmentReducer<std::conditional_t<kHasMinimum, Signed<Op>, Op>> reducer(plan, buffers, workspace);
+  if (task == kJoin) return reducer.join_shares();
+  reducer.reduce_share(task);
+}
+
+struct ChooseStage {
+  static constexpr bool kTakesBytes = true;
+
+  template <class Op>
+  static Watched<Stage> with() {
+    if constexpr (kNeedsWatch<Op>) return {run_stage<Op>, run_stage<typename Op::Careful>};
+    return {run_stage<Op>};
+  }
+};
+
+class SegmentKernel : public Kernel {
+ public:
+  SegmentKernel(const Segments& segments, i64 batch, i64 tasks)
+      : rows_per_addition_(segments.width < kVectorBytes / 4
+                               ? kNarrowBatch * (kVectorBytes / 4 / segments.width)
+                               : batch),
+        short_(engine_for(segments, batch, tasks, segments.length)),
+        long_(engine_for(segments, batch, tasks,
+                         segments.length > 0 ? segments.length : segments.rows)) {}
+
+  i64 workspace_bytes() const override { return long_.plan.workspace_bytes(); }
+
+  void run(const Buffers& buffers, const Launch& launch) const override {
+    // Whether a sum needs wider lanes depends on the offsets, which are known only now.
+    const bool is_long =
+        long_.plan.arithmetic.lane != short_.plan.arithmetic.lane &&
+        Bounds(long_.plan.segments, buffers).longest() / rows_per_addition_ > kMaxF32Chain;
+    const Engine& engine = is_long ? long_ : short_;
+    const auto stage = [&](i64 task, bool careful) {
+      (careful ? engine.stages.careful : engine.stages.fast)(engine.plan, buffers, launch.workspace,
+                                                             task);
+    };
+    const bool can_lose_nan = engine.stages.careful != nullptr;
+    parallel_for(launch, engine.plan.tasks, [&](i64 task) {
+      WatchedWork watched(can_lose_nan);
+      watched([&](bool careful) { stage(task, careful); });
+    });
+    if (engine.plan.tasks > 1) stage(kJoin, can_lose_nan);
+  }
+
+ private:
+  struct Engine {
+    Plan plan;
+    Watched<Stage> stages;
+  };
+
+  Engine engine_for(const Segments& segments, i64 batch, i64 tasks, i64 longest) const {
+    const Arithmetic arithmetic =
+        segments.arithmetic(longest / rows_per_addition_, segments.width >= kVectorBytes);
+    return {{segments, arithmetic, batch, tasks}, ReducerSwitch<ChooseStage>::call(arithmetic)};
+  }
+
+  i64 rows_per_addition_;
+  Engine short_;
+  Engine long_;
+};
+
+std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
+  const std::optional<Segments> segments = Segments::of(problem);
+  if (!segments || segments->reduce == SequenceReduction::first ||
+      segments->reduce == SequenceReduction::last) {
+    return std::nullopt;
+  }
+  const i64 vectors = segments->width / (kVectorBytes / 4);
+  Parameter batch{"batch", {64}};
+  if (vectors > 4) batch.values = {4, 8, 16, 64};
+  const i64 threads =
+      preferred_threads(limits, 4.0 * static_cast<double>(segments->rows * segments->width));
+  const bool needs_split = segments->count < 4 * threads && segments->length >= 4096;
+  return Offer{.space = {{batch, threads_parameter(limits, segments->rows)}},
+               .preferred = {{"batch", vectors > 8 ? 8 : 64}, {"threads", threads}},
+               .fitness = segments->width > 1 ? 50 : (needs_split ? 80 : 28)};
+}
+
+std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings,
+                                const Limits& /*limits*/) {
+  const Segments segments = Segments::of(problem).value();
+  const i64 threads = settings.at("threads");
+  return with_tensor_indices(
+      std::make_unique<SegmentKernel>(segments, settings.at("batch"), threads), segments.window,
+      threads);
+}
+
+}  // namespace
+
+Family segments_family() {
+  return {"segments", Role::candidate, {"batch", "threads"}, offer, prepare};
+}
+
+}  // namespace pooltune::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pooltune::cpu {
+POOLTUNE_EXPORT_FAMILY(segments_family)
+}  // namespace pooltune::cpu
+#endif

@@ -1,0 +1,102 @@
+// `stream`: for large windows over wide pixels. Each window is read in memory order into a row of
+// running totals, where `channels` would cross it once for every few channels.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/families/stream.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd/totals-inl.h"
+#include "kernels/cpu/window/sweep-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace pooltune::cpu::HWY_NAMESPACE {
+namespace {
+
+struct Plan : WindowPlan {
+  i64 batch;
+  // Whole vectors per pixel. Each is a column of a band, and the last takes the odd channels too.
+  i64 vectors;
+};
+
+template <class Op>
+void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
+  const Geometry& g = plan.geometry;
+  const Op op(plan.arithmetic);
+  const Sink<Op> sink(op, plan.arithmetic, buffers.output, buffers.indices);
+  const auto* input = static_cast<const typename Op::Element*>(buffers.input);
+  typename Op::State states[kMaxTotals + 1];
+  for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
+    for (i64 column = band.column_begin; column < band.column_end;) {
+      const i64 x = column / plan.vectors;
+      const i64 begin = column % plan.vectors;
+      const i64 count = std::min({kMaxTotals, plan.vectors - begin, band.column_end - column});
+      const Taps taps = g.width.run(x, x + 1).taps;
+      const i64 index = line.number * g.row_weight(taps) + g.first_index(taps);
+      const i64 end =
+          begin + count == plan.vectors ? ceil_div(g.channels, Op::kLanes) : begin + count;
+      Totals<Op> totals(states, g.channels, begin, end, index);
+      for_each_row(band.window, [&](i64 offset, i64 number) POOLTUNE_INLINE {
+        totals.add(
+            op,
+            {input + line.input + offset + taps.first * g.channels, taps.count,
+             g.width.tap_step * g.channels, index + number * g.row_weight(taps), g.index_step()},
+            plan.batch);
+      });
+      totals.put(sink, Op::factor(band.window.divisor * g.column_divisor(taps)),
+                 line.output + x * g.channels);
+      column += count;
+    }
+  });
+}
+
+struct Sweeps {
+  static constexpr bool kTakesBytes = true;
+
+  template <class Op>
+  static Sweep<Plan>* general() {
+    return sweep<Op>;
+  }
+};
+
+Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry, i64 batch) {
+  return arithmetic_of(problem,
+                       {.chain = geometry.row_taps() * ceil_div(geometry.width.max_taps(), batch),
+                        .takes_bytes = geometry.channels >= kVectorBytes});
+}
+
+std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
+  const i64 vectors = geometry.channels / (kVectorBytes / 4);
+  const WalkedAxis& width = geometry.width;
+  if (vectors == 0 || width.max_taps() < 4 || problem.has_empty_window()) return std::nullopt;
+  Parameter batch{"batch", {4}};
+  for (const i64 rows : {8, 16, 64}) {
+    if (batch.values.back() < width.max_taps()) batch.values.push_back(rows);
+  }
+  const bool overlaps = width.max_taps() * width.out >= 2 * width.in;
+  const bool can_share = geometry.output_rows() * width.out > 1 || vectors >= 32;
+  return WindowOffer{{.space = {{batch}},
+                      .preferred = {{"batch", vectors > 4 ? 8 : 64}},
+                      .fitness = overlaps || geometry.taps() < 16 ? 12 : (can_share ? 55 : 45)},
+                     geometry.output_rows() * width.out * vectors};
+}
+
+std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
+                                const Settings& settings) {
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry, settings.at("batch"));
+  const i64 vectors = geometry.channels / lanes_of(arithmetic);
+  return make_sweep_kernel<Sweeps>(Plan{{geometry, arithmetic}, settings.at("batch"), vectors},
+                                   settings, geometry.width.out * vectors);
+}
+
+}  // namespace
+
+Family stream_family() { return window_family("stream", {"batch"}, offer, prepare); }
+
+}  // namespace pooltune::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pooltune::cpu {
+POOLTUNE_EXPORT_FAMILY(stream_family)
+}  // namespace pooltune::cpu
+#endif

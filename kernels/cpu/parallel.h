@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/schedule/family.h"
+
+namespace pooltune::cpu {
+
+const ThreadPool& openmp_pool();
+
+// Calls `task(index)` for each index below `tasks`, on the launch's pool.
+template <class Task>
+void parallel_for(const Launch& launch, i64 tasks, const Task& task) {
+  if (tasks == 1) return task(0);
+  const ThreadPool& pool = launch.pool != nullptr ? *launch.pool : openmp_pool();
+  pool.run(
+      static_cast<int>(tasks),
+      [](const void* context, int index) { (*static_cast<const Task*>(context))(index); }, &task);
+}
+
+// The "threads" parameter: 1, 2, 3, 4, 6, 8, 12 and so on up to the limit, but no more than there
+// are `units` of work to share.
+Parameter threads_parameter(const Limits& limits, i64 units);
+
+// As many threads as will each have enough of `work`, in bytes read, to pay for waking them.
+i64 preferred_threads(const Limits& limits, double work);
+
+}  // namespace pooltune::cpu

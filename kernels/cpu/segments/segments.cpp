@@ -1,0 +1,93 @@
+#include "kernels/cpu/segments/segments.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "kernels/cpu/window/geometry.h"
+#include "kernels/reference/elements.h"
+
+namespace pooltune::cpu {
+namespace {
+
+std::optional<Segments> of_window(const WindowProblem& problem) {
+  const Geometry g(problem);
+  const bool is_one_axis =
+      g.depth.in == 1 && g.height.in == 1 && g.depth.is_identity() && g.height.is_identity();
+  if (!is_one_axis || !g.width.is_global() || (g.counts_taps && g.width.kernel != g.width.in)) {
+    return std::nullopt;
+  }
+  Segments segments{g.slices, g.slices * g.width.in, g.channels, g.width.in, problem};
+  if (problem.divisor == 0) segments.window.divisor = g.width.taps(0).counted;
+  return segments;
+}
+
+Segments of_sequences(const SequenceProblem& problem) {
+  const bool is_extreme =
+      problem.reduce == SequenceReduction::max || problem.reduce == SequenceReduction::min;
+  Segments segments{.count = problem.offsets.sequences(),
+                    .rows = problem.offsets.rows(),
+                    .width = problem.width,
+                    .window = {.op = is_extreme ? WindowOp::max : WindowOp::average,
+                               .dtype = problem.dtype,
+                               .indices = problem.indices ? IndexKind::plane : IndexKind::none,
+                               .index_dtype = problem.index_dtype},
+                    .reduce = problem.reduce};
+  segments.window.axes[2] = global_axis(segments.rows);
+  reference::store_element(problem.dtype, segments.pad_element.data(), 0, problem.pad_value);
+  return segments;
+}
+
+}  // namespace
+
+std::optional<Segments> Segments::of(const Problem& problem) {
+  if (const auto* window = std::get_if<WindowProblem>(&problem)) return of_window(*window);
+  if (const auto* sequences = std::get_if<SequenceProblem>(&problem))
+    return of_sequences(*sequences);
+  return std::nullopt;
+}
+
+Arithmetic Segments::arithmetic(i64 chain, bool takes_bytes) const {
+  Arithmetic arithmetic = arithmetic_of(window, {chain, takes_bytes});
+  arithmetic.negated = reduce == SequenceReduction::min;
+  return arithmetic;
+}
+
+double Segments::divisor(i64 rows_in_segment) const {
+  if (length > 0) return static_cast<double>(window.divisor);
+  const auto real_length = static_cast<double>(rows_in_segment);
+  if (reduce == SequenceReduction::average) return real_length;
+  return reduce == SequenceReduction::sqrt ? std::sqrt(real_length) : 1;
+}
+
+void Segments::pad(const Buffers& buffers, i64 segment) const {
+  const i64 size = size_of(window.dtype);
+  auto* row = static_cast<std::byte*>(buffers.output) + segment * width * size;
+  std::memcpy(row, pad_element.data(), size);
+  for (i64 filled = size; filled < width * size; filled *= 2) {
+    std::memcpy(row + filled, row, std::min(filled, width * size - filled));
+  }
+  if (window.indices == IndexKind::none) return;
+  const i64 row_bytes = width * size_of(window.index_dtype);
+  std::memset(static_cast<std::byte*>(buffers.indices) + segment * row_bytes, 0xff, row_bytes);
+}
+
+i64 Bounds::first_from(i64 row) const {
+  if (offsets_ == nullptr) return ceil_div(row, length_);
+  return std::lower_bound(offsets_, offsets_ + count_, row) - offsets_;
+}
+
+i64 Bounds::longest() const {
+  i64 most = length_;
+  for (i64 segment = 0; offsets_ != nullptr && segment < count_; ++segment) {
+    most = std::max(most, offsets_[segment + 1] - offsets_[segment]);
+  }
+  return most;
+}
+
+Share::Share(const Segments& segments, const Bounds& bounds, i64 task, i64 tasks)
+    : row_begin(share_begin(segments.rows, tasks, task)),
+      row_end(share_begin(segments.rows, tasks, task + 1)),
+      first(bounds.first_from(row_begin)),
+      last(task + 1 == tasks ? segments.count : bounds.first_from(row_end)) {}
+
+}  // namespace pooltune::cpu

@@ -1,0 +1,289 @@
+// The reductions, each written once for every element type, lane type and family.
+//
+// A reducer turns a vector of inputs into a State (`lift`), joins two States (`merge`), and turns a
+// State into results (`finish`). Families only decide which inputs meet, and in what order.
+
+#if defined(POOLTUNE_CPU_SIMD_REDUCERS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef POOLTUNE_CPU_SIMD_REDUCERS_INL_H
+#undef POOLTUNE_CPU_SIMD_REDUCERS_INL_H
+#else
+#define POOLTUNE_CPU_SIMD_REDUCERS_INL_H
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include <limits>
+
+#include "kernels/cpu/arithmetic.h"
+#include "kernels/cpu/simd/codec-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace pooltune::cpu::HWY_NAMESPACE {
+
+// Types and defaults that all reducers share. A State is `kPartCount` vectors, which families may
+// shuffle or spill without knowing what they hold.
+template <DType kElementType, class LaneT, int kPartCount>
+struct Reducer {
+  static constexpr DType kType = kElementType;
+  static constexpr int kParts = kPartCount;
+  using Element = Stored<kType>;
+  using Lane = LaneT;
+  using Tag = hn::ScalableTag<Lane>;
+  using Vector = hn::Vec<Tag>;
+  using IndexTag = hn::RebindToSigned<Tag>;
+  using Index = hn::TFromD<IndexTag>;
+  using Indices = hn::Vec<IndexTag>;
+  static constexpr i64 kLanes = lanes_of(Tag());
+
+  struct State {
+    Vector part[kParts];
+  };
+
+  static constexpr bool kIndexed = false;
+  // Results are inputs, so an input may be merged twice.
+  static constexpr bool kSelects = false;
+  // `finish` uses its factor.
+  static constexpr bool kAverages = false;
+
+  static HWY_INLINE Vector load(const Element* from) {
+    return decode<kType>(Tag(), hn::LoadU(StoredTag<kType, Tag>(), from));
+  }
+  static HWY_INLINE Vector load_within(const Element* from, i64 room) {
+    return decode<kType>(Tag(), HWY_NAMESPACE::load_within(StoredTag<kType, Tag>(), from, room));
+  }
+  static HWY_INLINE Indices at(i64 index) { return hn::Set(IndexTag(), static_cast<Index>(index)); }
+  // What `finish` takes for this divisor. The factors of two axes multiply.
+  static HWY_INLINE Lane factor(double /*divisor*/) { return 1; }
+};
+
+// Lanes' own maximum loses NaN on some operands. With `kCareful` it is kept, at twice the cost;
+// without, the caller runs under a NanWatch and repeats the work with `Careful` if that fires.
+template <DType kType, class Lane, bool kCareful>
+struct Maximum : Reducer<kType, Lane, 1> {
+  using Base = Reducer<kType, Lane, 1>;
+  using typename Base::State, typename Base::Tag, typename Base::Vector, typename Base::Indices;
+  using Careful = Maximum<kType, Lane, sizeof(Stored<kType>) != 1>;
+  static constexpr bool kSelects = true;
+
+  explicit Maximum(const Arithmetic& /*arithmetic*/) {}
+
+  static HWY_INLINE State start(Indices /*first*/) {
+    using Range = std::numeric_limits<Lane>;
+    return {hn::Set(Tag(), Range::has_infinity ? -Range::infinity() : Range::lowest())};
+  }
+  static HWY_INLINE State lift(Vector input, Indices /*where*/) { return {input}; }
+  static HWY_INLINE State merge(State a, State b) {
+    const Vector left = a.part[0];
+    const Vector right = b.part[0];
+    if constexpr (kCareful) {
+      return {hn::IfThenElse(hn::AndNot(hn::Le(right, left), hn::Eq(left, left)), right, left)};
+    } else {
+      return {hn::Max(left, right)};
+    }
+  }
+  static HWY_INLINE Vector finish(State state, Vector /*factor*/) { return state.part[0]; }
+};
+
+// The maximum and the index of its first occurrence. `merge` takes the earlier inputs first.
+template <DType kType, class Lane>
+struct ArgMaximum : Reducer<kType, Lane, 2> {
+  using Base = Reducer<kType, Lane, 2>;
+  using typename Base::State, typename Base::Tag, typename Base::Vector, typename Base::Indices,
+      typename Base::IndexTag;
+  using Careful = ArgMaximum;
+  static constexpr bool kIndexed = true;
+  static constexpr bool kSelects = true;
+
+  explicit ArgMaximum(const Arithmetic& /*arithmetic*/) {}
+
+  // `first` stands if every input is −inf.
+  static HWY_INLINE State start(Indices first) {
+    return lift(hn::Set(Tag(), -std::numeric_limits<Lane>::infinity()), first);
+  }
+  static HWY_INLINE State lift(Vector input, Indices where) {
+    return {input, hn::BitCast(Tag(), where)};
+  }
+  static HWY_INLINE State merge(State a, State b) { return choose(beats(b, a), b, a); }
+  static HWY_INLINE State merge_in_any_order(State a, State b) {
+    const auto is_earlier = hn::RebindMask(Tag(), hn::Lt(indices(b), indices(a)));
+    return choose(hn::Or(beats(b, a), hn::AndNot(beats(a, b), is_earlier)), b, a);
+  }
+  static HWY_INLINE Vector finish(State state, Vector /*factor*/) { return state.part[0]; }
+  static HWY_INLINE Indices indices(State state) { return hn::BitCast(IndexTag(), state.part[1]); }
+
+ private:
+  static HWY_INLINE hn::Mask<Tag> beats(State challenger, State holder) {
+    const Vector held = holder.part[0];
+    if constexpr (sizeof(Stored<kType>) == 1) return hn::Gt(challenger.part[0], held);
+    return hn::AndNot(hn::Le(challenger.part[0], held), hn::Eq(held, held));
+  }
+  static HWY_INLINE State choose(hn::Mask<Tag> mask, State yes, State no) {
+    return {hn::IfThenElse(mask, yes.part[0], no.part[0]),
+            hn::IfThenElse(mask, yes.part[1], no.part[1])};
+  }
+};
+
+template <DType kType, class Lane>
+struct Average : Reducer<kType, Lane, 1> {
+  using Base = Reducer<kType, Lane, 1>;
+  using typename Base::State, typename Base::Tag, typename Base::Vector, typename Base::Indices;
+  using Careful = Average;
+  static constexpr bool kAverages = true;
+  // Floats multiply by a reciprocal. Integers divide, since their ties must be exact.
+  static constexpr bool kDivides = sizeof(Stored<kType>) == 1;
+
+  explicit Average(const Arithmetic& arithmetic)
+      : ties_away_(arithmetic.rounding == Rounding::half_away) {}
+
+  static HWY_INLINE Lane factor(double divisor) {
+    return static_cast<Lane>(kDivides ? divisor : 1 / divisor);
+  }
+  static HWY_INLINE State start(Indices /*first*/) { return {hn::Zero(Tag())}; }
+  static HWY_INLINE State lift(Vector input, Indices /*where*/) { return {input}; }
+  static HWY_INLINE State merge(State a, State b) { return {hn::Add(a.part[0], b.part[0])}; }
+  HWY_INLINE Vector finish(State state, Vector factor) const {
+    if constexpr (!kDivides) return hn::Mul(state.part[0], factor);
+    const Vector mean = hn::Div(state.part[0], factor);
+    if (!ties_away_) return mean;
+    const Vector almost_half = hn::Set(Tag(), Lane{0.5} - std::numeric_limits<Lane>::epsilon() / 4);
+    return hn::Trunc(hn::Add(mean, hn::CopySignToAbs(almost_half, mean)));
+  }
+
+ private:
+  bool ties_away_;
+};
+
+// lp_pool with p = 1 or 2.
+template <DType kType>
+struct PlainNorm : Reducer<kType, double, 1> {
+  using Base = Reducer<kType, double, 1>;
+  using typename Base::State, typename Base::Tag, typename Base::Vector, typename Base::Indices;
+  using Careful = PlainNorm;
+
+  explicit PlainNorm(const Arithmetic& arithmetic) : squares_(arithmetic.p == 2) {}
+
+  static HWY_INLINE State start(Indices /*first*/) { return {hn::Zero(Tag())}; }
+  HWY_INLINE State lift(Vector input, Indices /*where*/) const {
+    return {squares_ ? hn::Mul(input, input) : hn::Abs(input)};
+  }
+  static HWY_INLINE State merge(State a, State b) { return {hn::Add(a.part[0], b.part[0])}; }
+  HWY_INLINE Vector finish(State state, Vector /*factor*/) const {
+    return squares_ ? hn::Sqrt(state.part[0]) : state.part[0];
+  }
+
+ private:
+  bool squares_;
+};
+
+// base^exponent for a finite base of at least 0 and a positive exponent.
+HWY_NOINLINE inline hn::Vec<hn::ScalableTag<double>> power(hn::Vec<hn::ScalableTag<double>> base,
+                                                           double exponent) {
+  const hn::ScalableTag<double> tag;
+  const auto is_positive = hn::Gt(base, hn::Zero(tag));
+  const auto logarithm = hn::Mul(hn::Log(tag, hn::IfThenElse(is_positive, base, hn::Set(tag, 1))),
+                                 hn::Set(tag, exponent));
+  // Highway's Exp is valid up to 706; squaring reaches the rest of the range, and overflows
+  // rightly.
+  const auto root = hn::Exp(tag, hn::Min(hn::Mul(logarithm, hn::Set(tag, 0.5)), hn::Set(tag, 700)));
+  return hn::IfThenElseZero(is_positive, hn::Mul(root, root));
+}
+
+// lp_pool with any p. The State is the largest magnitude m and Σ (|x| / m)^p, which cannot
+// overflow or vanish however large p is.
+template <DType kType>
+struct GeneralNorm : Reducer<kType, double, 2> {
+  using Base = Reducer<kType, double, 2>;
+  using typename Base::State, typename Base::Tag, typename Base::Vector, typename Base::Indices;
+  using Careful = GeneralNorm;
+
+  explicit GeneralNorm(const Arithmetic& arithmetic) : p_(arithmetic.p) {}
+
+  static HWY_INLINE State start(Indices /*first*/) { return {hn::Zero(Tag()), hn::Zero(Tag())}; }
+  static HWY_INLINE State lift(Vector input, Indices /*where*/) {
+    return {hn::Abs(input), hn::Set(Tag(), 1)};
+  }
+  HWY_INLINE State merge(State a, State b) const {
+    const auto b_leads = hn::AndNot(hn::Le(b.part[0], a.part[0]), hn::Eq(a.part[0], a.part[0]));
+    const auto leader = [&](int part) HWY_ATTR {
+      return hn::IfThenElse(b_leads, b.part[part], a.part[part]);
+    };
+    const auto other = [&](int part)
+                           HWY_ATTR { return hn::IfThenElse(b_leads, a.part[part], b.part[part]); };
+    return {leader(0), hn::MulAdd(other(1), power(hn::Div(other(0), leader(0)), p_), leader(1))};
+  }
+  HWY_INLINE Vector finish(State state, Vector /*factor*/) const {
+    return hn::Mul(state.part[0], power(state.part[1], 1 / p_));
+  }
+
+ private:
+  double p_;
+};
+
+// The State of no inputs; it loses every tie.
+template <class Op>
+HWY_INLINE typename Op::State neutral() {
+  return Op::start(Op::at(std::numeric_limits<typename Op::Index>::max()));
+}
+
+// For States whose inputs interleave.
+template <class Op>
+HWY_INLINE typename Op::State merge_in_any_order(const Op& op, typename Op::State a,
+                                                 typename Op::State b) {
+  if constexpr (Op::kIndexed) {
+    return op.merge_in_any_order(a, b);
+  } else {
+    return op.merge(a, b);
+  }
+}
+
+// Makes the lanes outside `mask` neutral.
+template <class Op>
+HWY_INLINE typename Op::State keep(hn::Mask<typename Op::Tag> mask, typename Op::State state) {
+  const typename Op::State nothing = neutral<Op>();
+  POOLTUNE_UNROLL
+  for (int i = 0; i < Op::kParts; ++i)
+    state.part[i] = hn::IfThenElse(mask, state.part[i], nothing.part[i]);
+  return state;
+}
+
+template <class Op>
+HWY_INLINE typename Op::State add_to_indices(typename Op::State state,
+                                             typename Op::Indices offsets) {
+  if constexpr (Op::kIndexed) return Op::lift(state.part[0], hn::Add(Op::indices(state), offsets));
+  return state;
+}
+
+// Finishes States and stores them in a problem's outputs.
+template <class Op>
+class Sink {
+ public:
+  Sink(const Op& op, const Arithmetic& arithmetic, void* output, void* indices)
+      : op_(op),
+        output_(static_cast<typename Op::Element*>(output)),
+        indices_(indices),
+        index_dtype_(arithmetic.index_dtype) {}
+
+  // Writes a whole vector if there is `room`, even where only some of its lanes are results: that
+  // is cheaper than a partial store, and the caller overwrites the rest next.
+  HWY_INLINE void put(typename Op::State state, typename Op::Vector factor, i64 position,
+                      i64 room = Op::kLanes) const {
+    const typename Op::Tag tag;
+    store_within(encode<Op::kType, Op::kSelects>(tag, op_.finish(state, factor)),
+                 StoredTag<Op::kType, typename Op::Tag>(), output_ + position, room);
+    if constexpr (Op::kIndexed) {
+      store_indices(Op::indices(state), typename Op::IndexTag(), index_dtype_, indices_, position,
+                    room);
+    }
+  }
+
+ private:
+  Op op_;
+  typename Op::Element* output_;
+  void* indices_;
+  DType index_dtype_;
+};
+
+}  // namespace pooltune::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,103 @@
+#include "kernels/cpu/window/band_kernel.h"
+
+#include "kernels/cpu/nan_watch.h"
+#include "kernels/cpu/parallel.h"
+
+namespace pooltune::cpu {
+
+std::pair<Band, Band> split_band(const Geometry& geometry, const Band& band) {
+  const bool by_slices = band.slices > 1;
+  const Line step = by_slices ? Line{geometry.input_slice, geometry.output_slice, 0} : band.step;
+  Band head = band;
+  Band tail = band;
+  const i64 kept = --(by_slices ? head.slices : head.lines);
+  (by_slices ? tail.slices : tail.lines) = 1;
+  tail.first = {band.first.input + kept * step.input, band.first.output + kept * step.output,
+                band.first.number + kept * step.number};
+  return {head, tail};
+}
+
+BandKernel::BandKernel(const Geometry& geometry, Split split) : geometry_(geometry), split_(split) {
+  // Whole rows stream best, so columns are shared out only if that is clearly more even.
+  const auto busiest_share = [&](i64 units) {
+    return static_cast<double>(ceil_div(units, split.threads)) / static_cast<double>(units);
+  };
+  splits_columns_ = busiest_share(split.columns) * 1.15 < busiest_share(geometry.output_rows());
+}
+
+void BandKernel::run(const Buffers& buffers, const Launch& launch) const {
+  parallel_for(launch, split_.threads, [&](i64 task) { run_task(buffers, task); });
+}
+
+void BandKernel::run_task(const Buffers& buffers, i64 task) const {
+  const auto share = [&](i64 total, bool is_split, i64 index) {
+    return is_split ? share_begin(total, split_.threads, task + index) : total * index;
+  };
+  Band band{.column_begin = share(split_.columns, splits_columns_, 0),
+            .column_end = share(split_.columns, splits_columns_, 1)};
+  if (band.column_begin == band.column_end) return;
+  const i64 per_slice = geometry_.depth.out * geometry_.height.out;
+  const i64 begin = share(geometry_.output_rows(), !splits_columns_, 0);
+  i64 left = share(geometry_.output_rows(), !splits_columns_, 1) - begin;
+  i64 slice = begin / per_slice;
+  i64 row = begin % per_slice;
+  WatchedWork watched(split_.can_lose_nan);
+  while (left > 0) {
+    const i64 rows = std::min(per_slice - row, left);
+    band.slices = rows == per_slice ? split_.slices : 1;
+    if (band.slices * rows > left) band.slices = left / rows;
+    watched([&](bool careful) { sweep_rows(band, slice, row, row + rows, buffers, careful); });
+    left -= band.slices * rows;
+    slice += band.slices;
+    row = 0;
+  }
+}
+
+void BandKernel::sweep_rows(Band band, i64 slice, i64 begin, i64 end, const Buffers& buffers,
+                            bool careful) const {
+  const Geometry& g = geometry_;
+  const WalkedAxis& height = g.height;
+  band.window.layer_pitch = g.depth.tap_step * height.in * g.input_row;
+  band.window.row_pitch = height.tap_step * g.input_row;
+  band.window.row_step = g.counts_taps ? 1 : height.tap_step;
+  band.step = {height.window_step * g.input_row, g.output_row,
+               g.counts_taps ? 0 : height.window_step};
+  for (i64 layer = begin < height.out ? 0 : begin / height.out; begin < end; ++layer) {
+    const Taps z = g.depth.run(layer, layer + 1).taps;
+    const i64 layer_end = std::min(end, (layer + 1) * height.out);
+    for (; begin < layer_end; begin += band.lines) {
+      const auto [lines, y] =
+          height.run(begin - layer * height.out, layer_end - layer * height.out);
+      const i64 first_row = z.first * height.in + y.first;
+      const i64 rows_per_layer = height.adaptive ? y.count : height.kernel;
+      const bool is_empty = z.count == 0 || y.count == 0;
+      band.lines = lines;
+      band.first = {slice * g.input_slice + first_row * g.input_row,
+                    slice * g.output_slice + begin * g.output_row,
+                    g.counts_taps ? z.skipped * rows_per_layer + y.skipped : first_row};
+      band.window.layers = is_empty ? 0 : z.count;
+      band.window.rows = is_empty ? 0 : y.count;
+      band.window.layer_step = g.counts_taps ? rows_per_layer : g.depth.tap_step * height.in;
+      band.window.divisor =
+          g.divisor != 0
+              ? static_cast<double>(g.divisor)
+              : std::max(1.0, static_cast<double>(z.counted) * static_cast<double>(y.counted));
+      sweep(band, buffers, careful);
+    }
+  }
+}
+
+Parameter slices_parameter(const Geometry& geometry) {
+  Parameter slices{"slices", {1}};
+  // Past a first-level cache's worth, a slice's borders would be fetched again for their bands.
+  const bool has_one_band = geometry.depth.out == 1 && geometry.height.out == 1;
+  const i64 most_elements = has_one_band ? 1 << 20 : 1 << 14;
+  for (i64 count = 8; count / 8 < geometry.slices && count <= 512; count *= 8) {
+    if (geometry.input_slice <= most_elements / count) slices.values.push_back(count);
+  }
+  return slices;
+}
+
+i64 preferred_slices(const Geometry& geometry) { return slices_parameter(geometry).values.back(); }
+
+}  // namespace pooltune::cpu

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "kernels/cpu/arithmetic.h"
+#include "kernels/cpu/window/geometry.h"
+#include "kernels/schedule/family.h"
+
+namespace pooltune::cpu {
+
+// The input rows under one output row: `layers` × `rows` of them, possibly none.
+struct RowWindow {
+  i64 layers = 0;
+  i64 rows = 0;
+  i64 layer_pitch = 0;
+  i64 row_pitch = 0;
+  // Their numbers, from which indices are made, rise by these.
+  i64 layer_step = 0;
+  i64 row_step = 0;
+  double divisor = 1;  // their share of an average's divisor
+};
+
+// One output row, and the first of the input rows under it. Offsets are in elements.
+struct Line {
+  i64 input = 0;
+  i64 output = 0;
+  i64 number = 0;  // of that input row
+};
+
+// Output rows whose windows have the same shape: `lines` consecutive ones in each of `slices`
+// consecutive slices. Working these out once keeps borders out of the families' inner loops.
+struct Band {
+  RowWindow window;
+  Line first;
+  Line step;  // from one line to the next
+  i64 lines = 1;
+  i64 slices = 1;
+  // The part of each row to compute, in units of the family's choice.
+  i64 column_begin = 0;
+  i64 column_end = 0;
+};
+
+// One past the last input row that a band reads, in elements.
+inline i64 end_of_inputs(const Geometry& geometry, const Band& band) {
+  return band.first.input + (band.slices - 1) * geometry.input_slice +
+         (band.lines - 1) * band.step.input + (band.window.layers - 1) * band.window.layer_pitch +
+         (band.window.rows - 1) * band.window.row_pitch + geometry.input_row;
+}
+
+// Cuts off a band's last slice, or the last line if it has only one.
+std::pair<Band, Band> split_band(const Geometry& geometry, const Band& band);
+
+// What every window family's plan starts with.
+struct WindowPlan {
+  Geometry geometry;
+  Arithmetic arithmetic;
+};
+
+// Shares the output among threads, and cuts each share into bands for a family to sweep.
+class BandKernel : public Kernel {
+ public:
+  struct Split {
+    i64 threads = 1;
+    i64 slices = 1;   // per band
+    i64 columns = 1;  // per row
+    bool can_lose_nan = false;
+  };
+
+  BandKernel(const Geometry& geometry, Split split);
+
+  void run(const Buffers& buffers, const Launch& launch) const final;
+
+ private:
+  virtual void sweep(const Band& band, const Buffers& buffers, bool careful) const = 0;
+
+  void run_task(const Buffers& buffers, i64 task) const;
+  void sweep_rows(Band band, i64 slice, i64 begin, i64 end, const Buffers& buffers,
+                  bool careful) const;
+
+  Geometry geometry_;
+  Split split_;
+  bool splits_columns_;
+};
+
+// The "slices" parameter, for families that gain from sweeping several small slices in one band.
+Parameter slices_parameter(const Geometry& geometry);
+i64 preferred_slices(const Geometry& geometry);
+
+}  // namespace pooltune::cpu

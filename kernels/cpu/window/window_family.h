@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kernels/cpu/window/geometry.h"
+#include "kernels/schedule/family.h"
+
+namespace pooltune::cpu {
+
+// What a window family offers, apart from threads.
+struct WindowOffer {
+  Offer offer;
+  i64 work_units = 1;  // the most threads that could each have something to do
+};
+
+using OfferWindow = std::optional<WindowOffer>(const WindowProblem&, const Geometry&);
+using PrepareWindow = std::unique_ptr<Kernel>(const WindowProblem&, const Geometry&,
+                                              const Settings&);
+
+// A family for window problems. This adds what all have in common: the "threads" parameter, and
+// indices into the whole tensor.
+Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow* offer,
+                     PrepareWindow* prepare);
+
+}  // namespace pooltune::cpu

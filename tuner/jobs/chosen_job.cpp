@@ -1,0 +1,34 @@
+#include "tuner/jobs/chosen_job.h"
+
+namespace pooltune {
+
+ChosenJob::ChosenJob(Shelf& shelf, const std::string& given) : shelf_(shelf) {
+  if (!given.empty()) given_ = Schedule::parse(given);
+}
+
+bool ChosenJob::is_about_plugin(const Device& device) const {
+  return device.plugin() && (!given_ || given_->family == device.plugin()->name);
+}
+
+void ChosenJob::validate(const Task& task) {
+  if (given_) task.catalog(is_about_plugin(task.device)).complete(*given_);
+}
+
+Choice ChosenJob::choose(const Task& task, const Catalog& catalog) const {
+  if (given_) return {catalog.complete(*given_), "given"};
+  return shelf_.choose(task.scope(is_about_plugin(task.device)), task.problem(), catalog);
+}
+
+Json ChosenJob::row_for(const Task& task, const Choice& choice) const {
+  Json row = task.row(is_about_plugin(task.device));
+  row["schedule"] = choice.schedule.text();
+  row["source"] = choice.source;
+  return row;
+}
+
+Ending ending_of(const Outcome& outcome) {
+  if (outcome.ok()) return Ending::done;
+  return outcome.status == Status::refused ? Ending::no_answer : Ending::finding;
+}
+
+}  // namespace pooltune

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+
+#include "tuner/config/config.h"
+
+namespace pooltune {
+
+struct LoadOptions {
+  bool offsets_optional = false;  // the caller will supply those of a sequence_pool
+};
+
+// The problems of all `files`, in order. Throws InputError.
+std::vector<NamedProblem> load_problems(const std::vector<std::string>& files,
+                                        const LoadOptions& options = {});
+
+// Whether a name has a match of the regular expression, which may be empty. Throws InputError.
+std::function<bool(const std::string&)> name_filter(const std::string& pattern);
+
+// Throws InputError if nothing is left.
+void keep_matching(std::vector<NamedProblem>& problems, const std::string& pattern);
+
+// Keeps share I of N, given as "I/N". Shares differ by at most one distinct problem, are about
+// equally costly, and depend only on the set of problems.
+void keep_shard(std::vector<NamedProblem>& problems, const std::string& shard);
+
+// In proportion to the time it takes to tune or time a problem, roughly.
+double effort_of(const Problem& problem);
+
+}  // namespace pooltune

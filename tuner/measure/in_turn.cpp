@@ -1,0 +1,47 @@
+#include "tuner/measure/in_turn.h"
+
+#include <algorithm>
+
+#include "tuner/measure/statistics.h"
+
+namespace pooltune {
+
+double Contender::seconds() const { return median(samples); }
+
+void time_in_turn(Lab& lab, std::span<Contender> contenders, int round, double duration) {
+  for (size_t turn = 0; turn < contenders.size(); ++turn) {
+    Contender& contender = contenders[(round + turn) % contenders.size()];
+    if (!contender.failure.ok()) continue;
+    const Outcome outcome = lab.sample(contender.schedule, duration, Lab::kNoCutoff);
+    if (outcome.ok()) {
+      contender.samples.push_back(outcome.seconds);
+    } else {
+      contender.failure = outcome;
+    }
+  }
+}
+
+std::vector<Contender> fastest_of(Lab& lab, std::span<const Schedule> schedules, size_t count,
+                                  int rounds) {
+  constexpr double kDuration = 300e-6;
+  lab.precompile(schedules);
+  std::vector<Contender> all;
+  for (const Schedule& schedule : schedules) all.push_back({schedule});
+  for (int round = 0; round < rounds; ++round) time_in_turn(lab, all, round, kDuration);
+  std::erase_if(all, [](const Contender& contender) { return !contender.is_timed(); });
+  std::sort(all.begin(), all.end(),
+            [](const Contender& a, const Contender& b) { return a.seconds() < b.seconds(); });
+  all.resize(std::min(count, all.size()));
+  return all;
+}
+
+const Contender* fastest(std::span<const Contender> contenders) {
+  const Contender* best = nullptr;
+  for (const Contender& contender : contenders) {
+    if (contender.is_timed() && (best == nullptr || contender.seconds() < best->seconds()))
+      best = &contender;
+  }
+  return best;
+}
+
+}  // namespace pooltune

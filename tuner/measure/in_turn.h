@@ -1,0 +1,29 @@
+#pragma once
+
+#include "tuner/measure/lab.h"
+
+namespace pooltune {
+
+// A schedule and its samples so far.
+struct Contender {
+  Schedule schedule;
+  std::vector<double> samples;
+  Outcome failure;  // once this is not ok, it takes no further part
+
+  bool is_timed() const { return failure.ok() && !samples.empty(); }
+  double seconds() const;
+};
+
+// Gives each contender one sample of `duration`. Machines drift, so only times taken in turn can be
+// compared; the number of the round decides who goes first.
+void time_in_turn(Lab& lab, std::span<Contender> contenders, int round, double duration);
+
+// The fastest `count` of `schedules` by a few short samples, fastest first, without those that
+// fail.
+std::vector<Contender> fastest_of(Lab& lab, std::span<const Schedule> schedules, size_t count,
+                                  int rounds = 1);
+
+// Null if none has been timed.
+const Contender* fastest(std::span<const Contender> contenders);
+
+}  // namespace pooltune

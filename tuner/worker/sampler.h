@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "tuner/verify/workbench.h"
+
+namespace pooltune {
+
+// Times kernels on a workbench's random data. Every time that pooltune prints comes from here.
+class Sampler {
+ public:
+  // With `cold`, calls rotate through more copies of the tensors than the last cache holds.
+  Sampler(Backend& backend, Workbench& workbench, const Problem& problem, bool cold);
+
+  // The device memory that a Sampler adds to its workbench's.
+  static double bytes_for(const DeviceInfo& device, const Problem& problem, bool cold);
+
+  // The median seconds per call, over about `duration` seconds of calls after a warm-up. A kernel
+  // whose first calls take over `cutoff` seconds each is not timed further.
+  double sample(const Kernel& kernel, double duration, double cutoff);
+
+ private:
+  Backend& backend_;
+  Workbench& workbench_;
+  DeviceMemory copies_;
+  std::vector<Buffers> rotation_;
+  i64 next_ = 0;
+};
+
+}  // namespace pooltune
