@@ -10,7 +10,23 @@ function(pooltune_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE pooltune_test_support ${arg_LIBRARIES})
+  pooltune_optimise_lightly(${name})
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
 pooltune_add_test(cpu_families_test SOURCES kernels/cpu_families_test.cpp LIBRARIES pooltune_cpu)
+
+# Debian's pytest and NumPy belong to the system's Python, which need not be first on the path.
+find_program(POOLTUNE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+foreach(backend reference cpu)
+  add_test(NAME conformance_${backend} COMMAND ${POOLTUNE_PYTHON}
+    ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run_cases.py $<TARGET_FILE:pooltune_app> --backend ${backend})
+endforeach()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS cli_tests)
+  cmake_path(GET file STEM name)
+  add_test(NAME cli_${name} COMMAND ${POOLTUNE_PYTHON} -B -m pytest ${file})
+  set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT POOLTUNE_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

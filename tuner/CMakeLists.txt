@@ -17,6 +17,8 @@ pooltune_add_layer(pooltune_tuner
   FOLDERS database jobs measure report search worker
   LIBRARIES pooltune_config pooltune_verify pooltune_cpu SQLite::SQLite3 benchmark::benchmark)
 target_compile_definitions(pooltune_tuner PUBLIC POOLTUNE_VERSION="${PROJECT_VERSION}")
+pooltune_optimise_lightly(pooltune_config)
+pooltune_optimise_lightly(pooltune_tuner)
 
 # Only oneDNN's headers are compiled in; its library is loaded at run time.
 find_package(dnnl 3 CONFIG QUIET HINTS ${PROJECT_SOURCE_DIR}/.deps/onednn)
