@@ -41,6 +41,9 @@ struct Axis {
   bool has_empty_window() const;
   // One window that holds each input once.
   bool is_global() const;
+  // What the divisor counts. Without padding, both hold.
+  bool counts_every_tap() const { return counted_begin <= -pad_begin && counted_end >= reach(); }
+  bool counts_only_inputs() const { return counted_begin == 0 && counted_end == in; }
   // Copies its input.
   bool is_identity() const { return in == out && kernel == 1 && stride == 1 && pad_begin == 0; }
 

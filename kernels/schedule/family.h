@@ -36,7 +36,8 @@ class Kernel {
 };
 
 struct Limits {
-  int threads = 1;  // the most that a CPU schedule may use
+  int threads = 1;    // the most that a CPU schedule may use
+  bool cold = false;  // calls will find no data in cache; a hint for default schedules
 };
 
 // How a family would run one problem.

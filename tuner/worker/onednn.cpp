@@ -74,14 +74,10 @@ std::optional<dnnl_alg_kind_t> algorithm_for(const WindowProblem& problem) {
   }
   if (problem.op == WindowOp::max) return dnnl_pooling_max;
   // Where both fit, the one that needs no divisor per window is the faster.
-  if (all_axes([](const Axis& axis) {
-        return axis.counted_begin == -axis.pad_begin && axis.counted_end >= axis.reach();
-      })) {
+  if (all_axes([](const Axis& axis) { return axis.counts_every_tap(); })) {
     return dnnl_pooling_avg_include_padding;
   }
-  if (all_axes([](const Axis& axis) {
-        return axis.counted_begin == 0 && axis.counted_end == axis.in;
-      })) {
+  if (all_axes([](const Axis& axis) { return axis.counts_only_inputs(); })) {
     return dnnl_pooling_avg_exclude_padding;
   }
   return std::nullopt;

@@ -68,7 +68,7 @@ class Worker {
       backend = plugin->backend;
     }
     limits_.threads = request.at("threads");
-    cold_ = request.at("cold");
+    limits_.cold = request.at("cold");
     backend_ = open_backend(backend, request.at("device"), request.at("simd").get<std::string>());
     const DeviceInfo& info = backend_->info();
     Json reply{{"protocol", kWorkerProtocol},
@@ -136,7 +136,7 @@ class Worker {
 
   Json load(const Json& /*request*/) {
     workbench_.emplace(*backend_, problem_);
-    sampler_.emplace(*backend_, *workbench_, problem_, cold_);
+    sampler_.emplace(*backend_, *workbench_, problem_, limits_.cold);
     return {};
   }
 
@@ -198,7 +198,7 @@ class Worker {
   Limits limits_;
   // The reference is not timed, so it may use them all.
   int cores_ = cpu::usable_cores();
-  bool cold_ = false;
+
   Problem problem_;
   std::optional<Workbench> workbench_;
   std::optional<Sampler> sampler_;

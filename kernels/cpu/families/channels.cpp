@@ -29,6 +29,7 @@ struct Windows {
   i64 row_weight;
   i64 index_step;
   typename Op::Vector factor;
+  i64 ahead;
 
   // Where a vector of outputs comes from and goes to.
   struct Place {
@@ -55,6 +56,9 @@ struct Windows {
               kPartial ? Op::load_within(input + from, input_size - from) : Op::load(input + from);
           states[i] = op.merge(states[i], op.lift(values, Op::at(index)));
         }
+        if (ahead == 0) continue;
+        POOLTUNE_UNROLL
+        for (int i = 0; i < kCount; ++i) prefetch(input, tap + i * step.input + ahead);
       }
     });
     POOLTUNE_UNROLL
@@ -106,7 +110,7 @@ template <class Op, int kUnroll>
 void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
   const Geometry& g = plan.geometry;
   const Op op(plan.arithmetic);
-  const Sink<Op> sink(op, plan.arithmetic, buffers.output, buffers.indices);
+  const Sink<Op> sink = sink_for(op, plan, buffers);
   const RowWindow rows = band.window;
   const i64 channels = g.channels;
   for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
@@ -122,7 +126,8 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
           g.width.tap_step * channels,
           g.row_weight(column),
           g.index_step(),
-          hn::Set(typename Op::Tag(), Op::factor(rows.divisor * g.column_divisor(column)))};
+          hn::Set(typename Op::Tag(), Op::factor(rows.divisor * g.column_divisor(column))),
+          plan.streaming.ahead};
       windows.template reduce_run<kUnroll>(
           {line.input + column.first * channels, line.output + x * channels,
            line.number * windows.row_weight + g.first_index(column)},
@@ -155,16 +160,19 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   // With one channel there would be one lane at work.
   if (geometry.channels == 1) return std::nullopt;
   Parameter unroll{"unroll", {1}};
-  if (is_hot(arithmetic_for(problem, geometry))) unroll.values.push_back(4);
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  if (is_hot(arithmetic)) unroll.values.push_back(4);
   return WindowOffer{{.space = {{unroll}}, .preferred = {{"unroll", 4}}, .fitness = 30},
-                     std::max(geometry.output_rows(), geometry.width.out)};
+                     std::max(geometry.output_rows(), geometry.width.out),
+                     true,
+                     geometry.channels % lanes_of(arithmetic) == 0};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
   return make_sweep_kernel<Sweeps>(
-      Plan{{geometry, arithmetic_for(problem, geometry)}, settings.at("unroll")}, settings,
-      geometry.width.out);
+      Plan{{geometry, arithmetic_for(problem, geometry), settings}, settings.at("unroll")},
+      settings, geometry.width.out);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #define POOLTUNE_CPU_FAMILIES(X) \
   X(channels)                    \
   X(copy)                        \
+  X(flat)                        \
   X(floor)                       \
   X(gather)                      \
   X(repack)                      \
@@ -15,7 +16,8 @@
   X(sample)                      \
   X(segments)                    \
   X(shuffle)                     \
-  X(stream)
+  X(slide)                       \
+  X(totals)
 
 namespace pooltune::cpu {
 

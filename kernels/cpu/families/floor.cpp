@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/simd/target.h"
+#include "kernels/cpu/streaming.h"
 #include "kernels/problem/traffic.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -40,8 +41,9 @@ struct Lines {
 
 // Reads `count` lines from each of `kStreams` places that are `distance` lanes apart.
 template <int kStreams>
-HWY_INLINE void read(Lines& lines, i64 count, i64 distance, Vector (&seen)[4]) {
+HWY_INLINE void read(Lines& lines, i64 count, i64 distance, i64 ahead, Vector (&seen)[4]) {
   const auto read_line = [&](const uint32_t* line, int slot) POOLTUNE_INLINE {
+    if (ahead > 0) prefetch(line, ahead);
     POOLTUNE_UNROLL
     for (i64 i = 0; i < kLineVectors; ++i)
       seen[slot] = hn::Or(seen[slot], hn::Load(Tag(), line + i * kLanes));
@@ -73,28 +75,28 @@ HWY_INLINE void write(Lines& lines, i64 count, Vector value) {
 
 // Writes are spread among the reads, as a kernel's are, so that the two overlap.
 template <int kStreams, bool kBypass>
-void stream(const Traffic& traffic, const Buffers& buffers, i64 task, i64 tasks) {
+void stream(const Traffic& traffic, i64 ahead, const Buffers& buffers, i64 task, i64 tasks) {
   constexpr i64 kLinesPerRound = 32;
   Lines input(buffers.input, traffic.input, task, tasks);
   Lines second(buffers.second, traffic.second, task, tasks);
   Lines output(buffers.output, traffic.output, task, tasks);
   Lines indices(buffers.indices, traffic.indices, task, tasks);
   Vector seen[4] = {hn::Zero(Tag()), hn::Zero(Tag()), hn::Zero(Tag()), hn::Zero(Tag())};
-  read<1>(second, second.count, 0, seen);
+  read<1>(second, second.count, 0, ahead, seen);
   const i64 per_stream = input.count / kStreams;
   const i64 rounds = std::max<i64>(std::max(input.count, output.count) / kLinesPerRound, 1);
   const i64 reads = per_stream / rounds;
   const i64 output_writes = output.count / rounds;
   const i64 index_writes = indices.count / rounds;
   for (i64 round = 0; round < rounds; ++round) {
-    read<kStreams>(input, reads, per_stream * kLineLanes, seen);
+    read<kStreams>(input, reads, per_stream * kLineLanes, ahead, seen);
     write<kBypass>(output, output_writes, seen[0]);
     write<kBypass>(indices, index_writes, seen[0]);
   }
-  read<kStreams>(input, per_stream - reads * rounds, per_stream * kLineLanes, seen);
+  read<kStreams>(input, per_stream - reads * rounds, per_stream * kLineLanes, ahead, seen);
   write<kBypass>(output, output.count, seen[0]);
   write<kBypass>(indices, indices.count, seen[0]);
-  if constexpr (kBypass) hwy::FlushStream();
+  if constexpr (kBypass) finish_bypassing();
   // Keeps the compiler from dropping reads that reach no output.
   HWY_ALIGN uint32_t all[kLanes];
   hn::Store(hn::Or(hn::Or(seen[0], seen[1]), hn::Or(seen[2], seen[3])), Tag(), all);
@@ -106,15 +108,17 @@ class FloorKernel : public Kernel {
   FloorKernel(const Problem& problem, const Settings& settings)
       : traffic_(traffic_of(problem, kCacheLine)),
         threads_(settings.at("threads")),
-        stream_(settings.at("bypass") == 1 ? choose<true>(settings.at("streams"))
-                                           : choose<false>(settings.at("streams"))) {}
+        streaming_(settings, DType::i32, 0),
+        stream_(streaming_.bypass ? choose<true>(settings.at("streams"))
+                                  : choose<false>(settings.at("streams"))) {}
 
   void run(const Buffers& buffers, const Launch& launch) const override {
-    parallel_for(launch, threads_, [&](i64 task) { stream_(traffic_, buffers, task, threads_); });
+    parallel_for(launch, threads_,
+                 [&](i64 task) { stream_(traffic_, streaming_.ahead, buffers, task, threads_); });
   }
 
  private:
-  using Stream = void(const Traffic&, const Buffers&, i64, i64);
+  using Stream = void(const Traffic&, i64, const Buffers&, i64, i64);
 
   template <bool kBypass>
   static Stream* choose(i64 streams) {
@@ -124,16 +128,17 @@ class FloorKernel : public Kernel {
 
   Traffic traffic_;
   i64 threads_;
+  Streaming streaming_;
   Stream* stream_;
 };
 
 std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   const Traffic traffic = traffic_of(problem, kCacheLine);
-  // Stores that bypass the caches can win only where the data would not have stayed in them.
-  Parameter bypass{"bypass", {0}};
-  if (traffic.total() > 8 << 20) bypass.values.push_back(1);
-  return Offer{
-      {{{"streams", {1, 2, 4}}, bypass, threads_parameter(limits, traffic.total() >> 15)}}};
+  // These can win only where the data would not have stayed in the nearer caches.
+  Parameter level{"stream", {0}};
+  if (limits.cold || traffic.total() > 1 << 20) level.values.push_back(1);
+  if (limits.cold || traffic.total() > 8 << 20) level.values.push_back(2);
+  return Offer{{{{"streams", {1, 2, 4}}, level, threads_parameter(limits, traffic.total() >> 15)}}};
 }
 
 std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings,
@@ -144,7 +149,7 @@ std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings
 }  // namespace
 
 Family floor_family() {
-  return {"floor", Role::floor, {"bypass", "streams", "threads"}, offer, prepare};
+  return {"floor", Role::floor, {"stream", "streams", "threads"}, offer, prepare};
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

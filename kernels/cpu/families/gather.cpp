@@ -71,7 +71,7 @@ void sweep(const WindowPlan& plan, const Band& band, const Buffers& buffers) {
   const Geometry& g = plan.geometry;
   const typename Op::Tag tag;
   const Op op(plan.arithmetic);
-  const Sink<Op> sink(op, plan.arithmetic, buffers.output, buffers.indices);
+  const Sink<Op> sink = sink_for(op, plan, buffers);
   const auto* input = static_cast<const typename Op::Element*>(buffers.input);
   for (i64 column = band.column_begin; column < band.column_end; ++column) {
     const i64 first = column * Op::kLanes;
@@ -106,22 +106,22 @@ Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const i64 lanes = lanes_of(arithmetic_for(problem, geometry));
   if (geometry.channels > std::max<i64>(lanes / 4, 1)) return std::nullopt;
-  return WindowOffer{{.space = {{slices_parameter(geometry)}},
-                      .preferred = {{"slices", preferred_slices(geometry)}},
-                      .fitness = 10},
-                     std::max(geometry.output_rows(), ceil_div(geometry.output_row, lanes))};
+  return WindowOffer{
+      {.space = {{tile_parameter(geometry)}}, .preferred = {{"tile", 256}}, .fitness = 10},
+      std::max(geometry.output_rows(), ceil_div(geometry.output_row, lanes)),
+      false};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  const WindowPlan plan{geometry, arithmetic_for(problem, geometry)};
+  const WindowPlan plan{geometry, arithmetic_for(problem, geometry), settings};
   return make_sweep_kernel<Sweeps>(plan, settings,
                                    ceil_div(geometry.output_row, lanes_of(plan.arithmetic)));
 }
 
 }  // namespace
 
-Family gather_family() { return window_family("gather", {"slices"}, offer, prepare); }
+Family gather_family() { return window_family("gather", {"tile"}, offer, prepare); }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

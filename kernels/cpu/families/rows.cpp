@@ -54,10 +54,14 @@ class TileReducer {
       : plan_(plan),
         g_(plan.geometry),
         op_(plan.arithmetic),
-        sink_(op_, plan.arithmetic, buffers.output, buffers.indices),
+        sink_(sink_for(op_, plan, buffers)),
         window_(band.window),
         input_(static_cast<const typename Op::Element*>(buffers.input)),
-        scratch_(scratch) {}
+        scratch_(scratch),
+        new_rows_(plan.streaming.ahead > 0 ? std::min(window_.rows, g_.input_step() / g_.input_row)
+                                           : 0),
+        ahead_((window_.layers - 1) * window_.layer_pitch +
+               (plan.tile_pixels < g_.width.out ? g_.input_step() : plan.streaming.ahead)) {}
 
   // Reduces the window's rows at `count` elements from `first` on, into the scratch from `to` on.
   HWY_INLINE void reduce_rows(i64 first, i64 count, i64 to) const {
@@ -124,6 +128,11 @@ class TileReducer {
     POOLTUNE_UNROLL
     for (int i = 0; i < kCount; ++i)
       hn::StoreU(states[i].part[0], Tag(), scratch_ + to + i * kLanes);
+    for (i64 row = window_.rows - new_rows_; row < window_.rows; ++row) {
+      POOLTUNE_UNROLL
+      for (int i = 0; i < kCount; ++i)
+        prefetch(input_, first + row * window_.row_pitch + i * kLanes + ahead_);
+    }
   }
 
   // Reduces `taps` taps for each of `count` neighbouring lanes of the scratch.
@@ -156,6 +165,9 @@ class TileReducer {
   RowWindow window_;
   const typename Op::Element* input_;
   Lane* scratch_;
+  // Only the rows that no earlier line has read are prefetched.
+  i64 new_rows_;
+  i64 ahead_;
 };
 
 template <class Op>
@@ -242,7 +254,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   // Inputs between the windows would be reduced for nothing.
   if (width.in / width.out > 4 * width.max_taps() || (geometry.row_taps() == 1 && !flat))
     return std::nullopt;
-  Parameter tile{"tile_kib", {}};
+  Parameter tile{"kib", {}};
   for (i64 kib = 4, pixels = 0; kib << 10 <= kScratchBytes && pixels < width.out; kib *= 2) {
     pixels = pixels_within(geometry, arithmetic, kib << 10);
     if (pixels > 0) tile.values.push_back(kib);
@@ -251,24 +263,24 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const i64 overlap = width.max_taps() * width.out / width.in;
   const bool fills_vectors = geometry.channels >= lanes_of(arithmetic) / 2;
   int fitness = overlap >= 2 ? 40 : (fills_vectors ? 15 : 22);
-  if (flat && geometry.output_row >= 4 * lanes_of(arithmetic) && overlap >= 4) fitness = 65;
+  if (flat && geometry.output_row >= 4 * lanes_of(arithmetic) && overlap >= 4) fitness = 62;
   const i64 window_kib = width.max_taps() * geometry.channels * arithmetic.lane_bytes() >> 10;
   return WindowOffer{{.space = {{tile}},
-                      .preferred = {{"tile_kib", std::max<i64>(16, 8 * window_kib)}},
+                      .preferred = {{"kib", std::max<i64>(8, 4 * window_kib)}},
                       .fitness = fitness},
-                     std::max(geometry.output_rows(), width.out)};
+                     std::max(geometry.output_rows(), width.out),
+                     true,
+                     (flat ? geometry.output_row : geometry.channels) % lanes_of(arithmetic) == 0};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
   const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  Plan plan{{geometry, arithmetic},
-            pixels_within(geometry, arithmetic, settings.at("tile_kib") << 10),
+  Plan plan{{geometry, arithmetic, settings},
+            pixels_within(geometry, arithmetic, settings.at("kib") << 10),
             is_flat(geometry, arithmetic)};
   const WalkedAxis& width = geometry.width;
-  const bool counts_all =
-      width.counted_begin <= -width.pad_begin && width.counted_end >= width.reach();
-  if (plan.is_flat && arithmetic.reduction == Reduction::sum && !counts_all) {
+  if (plan.is_flat && arithmetic.reduction == Reduction::sum && !width.counts_every_tap()) {
     plan.factors = ReducerSwitch<ChooseFactors>::call(arithmetic, geometry);
   }
   return make_sweep_kernel<Sweeps>(std::move(plan), settings, width.out);
@@ -276,7 +288,7 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
 
 }  // namespace
 
-Family rows_family() { return window_family("rows", {"tile_kib"}, offer, prepare); }
+Family rows_family() { return window_family("rows", {"kib"}, offer, prepare); }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

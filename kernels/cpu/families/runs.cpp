@@ -40,6 +40,12 @@ class Folder {
     states_[count_++] = state;
   }
 
+  // A whole vector of States at once, straight from the registers.
+  HWY_INLINE void add_all(const typename Op::State* states, typename Op::Lane factor) {
+    sink_.put(fold<Op::kLanes>(states), hn::Set(typename Op::Tag(), factor), output_);
+    output_ += Op::kLanes;
+  }
+
   HWY_NOINLINE void flush() {
     if (count_ == 0) return;
     for (i64 i = count_; i < Op::kLanes; ++i) states_[i] = neutral<Op>();
@@ -84,6 +90,7 @@ struct Series {
   i64 index_step;
   i64 taps;  // per row
   i64 row_weight;
+  i64 ahead;
 };
 
 template <class Op, int kCount>
@@ -97,23 +104,26 @@ HWY_INLINE void reduce_windows(const Op& op, const RowWindow& rows, const Series
   POOLTUNE_UNROLL
   for (auto& state : states) state = Op::start(Op::at(series.index));
   for_each_row(rows, [&](i64 offset, i64 number) POOLTUNE_INLINE {
-    const i64 first = series.input + offset;
     auto where = hn::Add(lane_numbers, Op::at(series.index + number * series.row_weight));
-    for (i64 tap = 0; tap < whole; tap += Op::kLanes, where = hn::Add(where, Op::at(Op::kLanes))) {
+    const auto add = [&](i64 from, const auto& state_at) POOLTUNE_INLINE {
       POOLTUNE_UNROLL
-      for (int i = 0; i < kCount; ++i) {
-        states[i] = op.merge(states[i],
-                             op.lift(Op::load(input + first + i * series.input_step + tap), where));
-      }
+      for (int i = 0; i < kCount; ++i)
+        states[i] = op.merge(states[i], state_at(from + i * series.input_step));
+      if (series.ahead == 0) return;
+      POOLTUNE_UNROLL
+      for (int i = 0; i < kCount; ++i) prefetch(input, from + i * series.input_step + series.ahead);
+    };
+    i64 tap = series.input + offset;
+    for (const i64 end = tap + whole; tap < end;
+         tap += Op::kLanes, where = hn::Add(where, Op::at(Op::kLanes))) {
+      add(tap, [&](i64 from) POOLTUNE_INLINE { return op.lift(Op::load(input + from), where); });
     }
     if (whole == series.taps) return;
-    POOLTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      const i64 from = first + i * series.input_step + whole;
-      states[i] = op.merge(
-          states[i],
-          keep<Op>(tail, op.lift(Op::load_within(input + from, input_size - from), where)));
-    }
+    add(tap, [&](i64 from) POOLTUNE_INLINE {
+      return keep<Op>(tail, op.lift(kCount > 1 ? Op::load(input + from)
+                                               : Op::load_within(input + from, input_size - from),
+                                    where));
+    });
   });
 }
 
@@ -122,14 +132,21 @@ template <class Op, int kCount>
 HWY_INLINE void reduce_series(const Op& op, const RowWindow& rows, Series& series,
                               const typename Op::Element* input, i64 input_size,
                               typename Op::Lane factor, Folder<Op>& folder) {
+  // Only a lone window minds the end of the tensor.
+  const i64 overrun = (rows.layers - 1) * rows.layer_pitch + (rows.rows - 1) * rows.row_pitch +
+                      round_up(series.taps, Op::kLanes);
   for (; series.windows >= kCount; series.windows -= kCount) {
+    if (kCount > 1 && series.input + (kCount - 1) * series.input_step + overrun > input_size)
+      return;
     folder.reserve(kCount);
     typename Op::State states[kCount];
     reduce_windows(op, rows, series, input, input_size, states);
     POOLTUNE_UNROLL
     for (int i = 0; i < kCount; ++i) {
-      folder.add(add_to_indices<Op>(states[i], Op::at(i * series.index_step)), factor);
+      states[i] = add_to_indices<Op>(states[i], Op::at(i * series.index_step));
+      if constexpr (kCount < Op::kLanes) folder.add(states[i], factor);
     }
+    if constexpr (kCount == Op::kLanes) folder.add_all(states, factor);
     series.input += kCount * series.input_step;
     series.index += kCount * series.index_step;
   }
@@ -139,7 +156,7 @@ template <class Op, int kUnroll>
 void sweep(const Plan& plan, const Band& whole_band, const Buffers& buffers) {
   const Geometry& g = plan.geometry;
   const Op op(plan.arithmetic);
-  Folder<Op> folder(op, Sink<Op>(op, plan.arithmetic, buffers.output, buffers.indices));
+  Folder<Op> folder(op, sink_for(op, plan, buffers));
   const auto* input = static_cast<const typename Op::Element*>(buffers.input);
   const RowWindow rows = whole_band.window;
   // With one output per slice, the series runs across the slices.
@@ -157,15 +174,18 @@ void sweep(const Plan& plan, const Band& whole_band, const Buffers& buffers) {
                     line.number * row_weight + g.first_index(column),
                     g.index_advance(),
                     column.count,
-                    row_weight};
+                    row_weight,
+                    plan.streaming.ahead};
       if (across_slices) {
         series.windows = whole_band.slices;
         series.input_step = g.input_slice;
         series.index_step = 0;
       }
       const auto factor = Op::factor(rows.divisor * g.column_divisor(column));
-      if constexpr (kUnroll > 1)
+      if constexpr (kUnroll > 4)
         reduce_series<Op, kUnroll>(op, rows, series, input, g.input_size, factor, folder);
+      if constexpr (kUnroll > 1)
+        reduce_series<Op, 4>(op, rows, series, input, g.input_size, factor, folder);
       reduce_series<Op, 1>(op, rows, series, input, g.input_size, factor, folder);
       x += windows;
     }
@@ -183,6 +203,9 @@ struct Sweeps {
 
   template <class Op>
   static Sweep<Plan>* best(const Plan& plan) {
+    if constexpr (!Op::kIndexed) {
+      if (plan.unroll == Op::kLanes) return sweep<Op, Op::kLanes>;
+    }
     return plan.unroll == 4 ? sweep<Op, 4> : sweep<Op, 1>;
   }
 };
@@ -201,24 +224,32 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   }
   Parameter unroll{"unroll", {1}};
   if (is_hot(arithmetic)) unroll.values.push_back(4);
+  // Short windows spend most of their time being folded, which a whole vector of them does best.
+  const bool is_short = geometry.taps() <= 16 * lanes_of(arithmetic);
+  if (is_hot(arithmetic) && is_short && problem.indices == IndexKind::none &&
+      lanes_of(arithmetic) > 4) {
+    unroll.values.push_back(lanes_of(arithmetic));
+  }
   // The further windows are apart, the less a family that shares work between them can gain.
   const bool is_sparse = 2 * width.in / width.out >= lanes_of(arithmetic) || width.out == 1;
-  return WindowOffer{{.space = {{unroll, slices_parameter(geometry)}},
-                      .preferred = {{"unroll", 4}, {"slices", preferred_slices(geometry)}},
+  return WindowOffer{{.space = {{unroll, tile_parameter(geometry)}},
+                      .preferred = {{"unroll", 16}, {"tile", 256}},
                       .fitness = is_sparse ? 70 : 20},
                      std::max(geometry.output_rows(), width.out)};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  return make_sweep_kernel<Sweeps>(
-      Plan{{geometry, arithmetic_for(problem, geometry)}, settings.at("unroll")}, settings,
-      geometry.width.out);
+  Plan plan{{geometry, arithmetic_for(problem, geometry), settings}, settings.at("unroll")};
+  // Across slices, each round takes several of them.
+  if (geometry.output_slice == 1)
+    plan.streaming = Streaming(settings, problem.dtype, plan.unroll * geometry.input_slice);
+  return make_sweep_kernel<Sweeps>(plan, settings, geometry.width.out);
 }
 
 }  // namespace
 
-Family runs_family() { return window_family("runs", {"slices", "unroll"}, offer, prepare); }
+Family runs_family() { return window_family("runs", {"tile", "unroll"}, offer, prepare); }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

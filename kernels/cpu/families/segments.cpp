@@ -6,6 +6,7 @@
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/segments/segments.h"
 #include "kernels/cpu/simd/target.h"
+#include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window/renumbering.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -26,6 +27,7 @@ struct Plan {
   Arithmetic arithmetic;
   i64 batch;
   i64 tasks;
+  i64 ahead;
 
   i64 vectors() const { return ceil_div(segments.width, lanes_of(arithmetic)); }
   // Each task may leave two partial rows: of a segment that it inherits, and of one it hands on.
@@ -136,7 +138,8 @@ class SegmentReducer {
     for (i64 first = 0; first < vectors_; first += kMaxTotals) {
       Totals<Op> totals(partial != nullptr ? partial + first : states_, width_, first,
                         std::min(first + kMaxTotals, vectors_), index);
-      totals.add(op_, {input_ + begin * width_, end - begin, width_, index, 1}, plan_.batch);
+      totals.add(op_, {input_ + begin * width_, end - begin, width_, index, 1}, plan_.batch,
+                 plan_.ahead);
       if (partial == nullptr) totals.put(sink_, factor_of(segment), segment * width_);
     }
   }
@@ -145,10 +148,12 @@ class SegmentReducer {
   HWY_INLINE State reduce_narrow(i64 from, i64 end, i64 index) const {
     const i64 step = group_ * width_;
     const i64 size = segments_.rows * width_;
+    const i64 ahead = plan_.ahead;
     auto where = hn::Add(hn::Load(typename Op::IndexTag(), lane_rows_), Op::at(index));
     State total = Op::start(Op::at(index));
     const auto next = [&]() POOLTUNE_INLINE {
       const State state = op_.lift(Op::load_within(input_ + from, size - from), where);
+      if (ahead > 0) prefetch(input_, from + ahead);
       where = hn::Add(where, Op::at(group_));
       from += step;
       return state;
@@ -217,12 +222,12 @@ struct ChooseStage {
 
 class SegmentKernel : public Kernel {
  public:
-  SegmentKernel(const Segments& segments, i64 batch, i64 tasks)
+  SegmentKernel(const Segments& segments, const Settings& settings)
       : rows_per_addition_(segments.width < kVectorBytes / 4
                                ? kNarrowBatch * (kVectorBytes / 4 / segments.width)
-                               : batch),
-        short_(engine_for(segments, batch, tasks, segments.length)),
-        long_(engine_for(segments, batch, tasks,
+                               : settings.at("batch")),
+        short_(engine_for(segments, settings, segments.length)),
+        long_(engine_for(segments, settings,
                          segments.length > 0 ? segments.length : segments.rows)) {}
 
   i64 workspace_bytes() const override { return long_.plan.workspace_bytes(); }
@@ -251,10 +256,12 @@ class SegmentKernel : public Kernel {
     Watched<Stage> stages;
   };
 
-  Engine engine_for(const Segments& segments, i64 batch, i64 tasks, i64 longest) const {
+  Engine engine_for(const Segments& segments, const Settings& settings, i64 longest) const {
     const Arithmetic arithmetic =
         segments.arithmetic(longest / rows_per_addition_, segments.width >= kVectorBytes);
-    return {{segments, arithmetic, batch, tasks}, ReducerSwitch<ChooseStage>::call(arithmetic)};
+    return {{segments, arithmetic, settings.at("batch"), settings.at("threads"),
+             Streaming(settings, arithmetic.dtype, 0).ahead},
+            ReducerSwitch<ChooseStage>::call(arithmetic)};
   }
 
   i64 rows_per_addition_;
@@ -274,24 +281,25 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   const i64 threads =
       preferred_threads(limits, 4.0 * static_cast<double>(segments->rows * segments->width));
   const bool needs_split = segments->count < 4 * threads && segments->length >= 4096;
-  return Offer{.space = {{batch, threads_parameter(limits, segments->rows)}},
-               .preferred = {{"batch", vectors > 8 ? 8 : 64}, {"threads", threads}},
-               .fitness = segments->width > 1 ? 50 : (needs_split ? 80 : 28)};
+  Offer offer{.space = {{batch, threads_parameter(limits, segments->rows)}},
+              .preferred = {{"batch", vectors > 8 ? 8 : 64}, {"threads", threads}},
+              .fitness = segments->width > 1 ? 50 : (needs_split ? 80 : 28)};
+  offer_streaming(offer, problem, limits, false);
+  return offer;
 }
 
 std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings,
                                 const Limits& /*limits*/) {
   const Segments segments = Segments::of(problem).value();
   const i64 threads = settings.at("threads");
-  return with_tensor_indices(
-      std::make_unique<SegmentKernel>(segments, settings.at("batch"), threads), segments.window,
-      threads);
+  return with_tensor_indices(std::make_unique<SegmentKernel>(segments, settings), segments.window,
+                             threads);
 }
 
 }  // namespace
 
 Family segments_family() {
-  return {"segments", Role::candidate, {"batch", "threads"}, offer, prepare};
+  return {"segments", Role::candidate, {"batch", "stream", "threads"}, offer, prepare};
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

@@ -7,7 +7,6 @@
 #define POOLTUNE_CPU_SIMD_PORTABLE_INL_H
 #endif
 
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
@@ -72,6 +71,26 @@ template <class D>
 HWY_INLINE void store_within(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 room) {
   if (HWY_LIKELY(room >= lanes_of(tag))) return hn::StoreU(vector, tag, to);
   store_first(vector, tag, to, room);
+}
+
+// The same, but past the caches if `bypass` is set and the place allows it.
+template <class D>
+HWY_INLINE void store_result(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 room, bool bypass) {
+  if constexpr (sizeof(vector) >= 32) {
+    if (HWY_UNLIKELY(bypass) && room >= lanes_of(tag) &&
+        reinterpret_cast<uintptr_t>(to) % sizeof(vector) == 0) {
+      return hn::Stream(vector, tag, to);
+    }
+  }
+  store_within(vector, tag, to, room);
+}
+
+// The address need not be inside any tensor.
+template <class Element>
+HWY_INLINE void prefetch(const Element* place, i64 ahead) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(place) + ahead * sizeof(Element)));
 }
 
 // Lane i of the result is lane `picks[i]` of `table`.

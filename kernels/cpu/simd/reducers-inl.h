@@ -54,6 +54,7 @@ struct Reducer {
   static HWY_INLINE Indices at(i64 index) { return hn::Set(IndexTag(), static_cast<Index>(index)); }
   // What `finish` takes for this divisor. The factors of two axes multiply.
   static HWY_INLINE Lane factor(double /*divisor*/) { return 1; }
+  static HWY_INLINE Vector factors(Vector divisors) { return divisors; }
 };
 
 // Lanes' own maximum loses NaN on some operands. With `kCareful` it is kept, at twice the cost;
@@ -85,12 +86,12 @@ struct Maximum : Reducer<kType, Lane, 1> {
 };
 
 // The maximum and the index of its first occurrence. `merge` takes the earlier inputs first.
-template <DType kType, class Lane>
+template <DType kType, class Lane, bool kCareful>
 struct ArgMaximum : Reducer<kType, Lane, 2> {
   using Base = Reducer<kType, Lane, 2>;
   using typename Base::State, typename Base::Tag, typename Base::Vector, typename Base::Indices,
       typename Base::IndexTag;
-  using Careful = ArgMaximum;
+  using Careful = ArgMaximum<kType, Lane, sizeof(Stored<kType>) != 1>;
   static constexpr bool kIndexed = true;
   static constexpr bool kSelects = true;
 
@@ -114,12 +115,15 @@ struct ArgMaximum : Reducer<kType, Lane, 2> {
  private:
   static HWY_INLINE hn::Mask<Tag> beats(State challenger, State holder) {
     const Vector held = holder.part[0];
-    if constexpr (sizeof(Stored<kType>) == 1) return hn::Gt(challenger.part[0], held);
+    if constexpr (!kCareful) return hn::Gt(challenger.part[0], held);
     return hn::AndNot(hn::Le(challenger.part[0], held), hn::Eq(held, held));
   }
   static HWY_INLINE State choose(hn::Mask<Tag> mask, State yes, State no) {
-    return {hn::IfThenElse(mask, yes.part[0], no.part[0]),
-            hn::IfThenElse(mask, yes.part[1], no.part[1])};
+    const Vector index = hn::IfThenElse(mask, yes.part[1], no.part[1]);
+    // The maximum instruction is what a NanWatch sees.
+    return {
+        kCareful ? hn::IfThenElse(mask, yes.part[0], no.part[0]) : hn::Max(yes.part[0], no.part[0]),
+        index};
   }
 };
 
@@ -137,6 +141,9 @@ struct Average : Reducer<kType, Lane, 1> {
 
   static HWY_INLINE Lane factor(double divisor) {
     return static_cast<Lane>(kDivides ? divisor : 1 / divisor);
+  }
+  static HWY_INLINE Vector factors(Vector divisors) {
+    return kDivides ? divisors : hn::Div(hn::Set(Tag(), 1), divisors);
   }
   static HWY_INLINE State start(Indices /*first*/) { return {hn::Zero(Tag())}; }
   static HWY_INLINE State lift(Vector input, Indices /*where*/) { return {input}; }
@@ -246,6 +253,14 @@ HWY_INLINE typename Op::State keep(hn::Mask<typename Op::Tag> mask, typename Op:
   return state;
 }
 
+// Merges `b` into the lanes of `a` that `mask` selects.
+template <class Op>
+HWY_INLINE typename Op::State merge_where(const Op& op, hn::Mask<typename Op::Tag> mask,
+                                          typename Op::State a, typename Op::State b) {
+  static_assert(Op::kParts == 1);
+  return {hn::IfThenElse(mask, op.merge(a, b).part[0], a.part[0])};
+}
+
 template <class Op>
 HWY_INLINE typename Op::State add_to_indices(typename Op::State state,
                                              typename Op::Indices offsets) {
@@ -257,22 +272,23 @@ HWY_INLINE typename Op::State add_to_indices(typename Op::State state,
 template <class Op>
 class Sink {
  public:
-  Sink(const Op& op, const Arithmetic& arithmetic, void* output, void* indices)
+  Sink(const Op& op, const Arithmetic& arithmetic, void* output, void* indices, bool bypass = false)
       : op_(op),
         output_(static_cast<typename Op::Element*>(output)),
         indices_(indices),
-        index_dtype_(arithmetic.index_dtype) {}
+        index_dtype_(arithmetic.index_dtype),
+        bypass_(bypass) {}
 
   // Writes a whole vector if there is `room`, even where only some of its lanes are results: that
   // is cheaper than a partial store, and the caller overwrites the rest next.
   HWY_INLINE void put(typename Op::State state, typename Op::Vector factor, i64 position,
                       i64 room = Op::kLanes) const {
     const typename Op::Tag tag;
-    store_within(encode<Op::kType, Op::kSelects>(tag, op_.finish(state, factor)),
-                 StoredTag<Op::kType, typename Op::Tag>(), output_ + position, room);
+    store_result(encode<Op::kType, Op::kSelects>(tag, op_.finish(state, factor)),
+                 StoredTag<Op::kType, typename Op::Tag>(), output_ + position, room, bypass_);
     if constexpr (Op::kIndexed) {
       store_indices(Op::indices(state), typename Op::IndexTag(), index_dtype_, indices_, position,
-                    room);
+                    room, bypass_);
     }
   }
 
@@ -281,6 +297,7 @@ class Sink {
   typename Op::Element* output_;
   void* indices_;
   DType index_dtype_;
+  bool bypass_;
 };
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

@@ -71,11 +71,11 @@ struct ReducerSwitch {
       return wide ? Choose::template with<Average<kType, double>>(arguments...)
                   : Choose::template with<Average<kType, Narrow>>(arguments...);
     }
-    if (arithmetic.reduction == Reduction::argmax) {
-      return wide ? Choose::template with<ArgMaximum<kType, double>>(arguments...)
-                  : Choose::template with<ArgMaximum<kType, Narrow>>(arguments...);
-    }
     constexpr bool kCareful = !kIsInteger && (kType == DType::f64 || !NanWatch::kExists);
+    if (arithmetic.reduction == Reduction::argmax) {
+      return wide ? Choose::template with<ArgMaximum<kType, double, !kIsInteger>>(arguments...)
+                  : Choose::template with<ArgMaximum<kType, Narrow, kCareful>>(arguments...);
+    }
     return Choose::template with<Maximum<kType, Narrow, kCareful>>(arguments...);
   }
 };

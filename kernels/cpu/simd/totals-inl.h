@@ -41,7 +41,9 @@ class Totals {
 
   // Takes `batch` rows at a time across all columns: few enough for the prefetcher to follow. Each
   // batch is summed apart, which also keeps long sums accurate.
-  HWY_INLINE void add(const Op& op, Rows<Op> rows, i64 batch) {
+  HWY_INLINE void add(const Op& op, Rows<Op> rows, i64 batch, i64 ahead) {
+    // Across wide rows, what comes next is the same columns of the next batch.
+    ahead_ = ahead > 0 && end_ - begin_ > 4 ? std::max(ahead, batch * rows.pitch) : ahead;
     const i64 whole_end = std::min(end_, width_ / Op::kLanes);
     for (; rows.count > 0; rows.count -= batch) {
       const Rows<Op> some{rows.first, std::min(batch, rows.count), rows.pitch, rows.index,
@@ -76,7 +78,12 @@ class Totals {
     POOLTUNE_UNROLL
     for (int i = 0; i < kCount; ++i)
       batch[i] = op.lift(Op::load(row + i * Op::kLanes), Op::at(index));
-    for (i64 left = rows.count - 1; left > 0; --left) {
+    for (i64 left = rows.count - 1;; --left) {
+      if (ahead_ > 0) {
+        POOLTUNE_UNROLL
+        for (int i = 0; i < kCount; ++i) prefetch(row + i * Op::kLanes, ahead_);
+      }
+      if (left == 0) break;
       row += rows.pitch;
       index += rows.index_step;
       POOLTUNE_UNROLL
@@ -92,6 +99,7 @@ class Totals {
   i64 width_;
   i64 begin_;
   i64 end_;
+  i64 ahead_ = 0;
 };
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

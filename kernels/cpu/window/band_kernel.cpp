@@ -17,6 +17,12 @@ std::pair<Band, Band> split_band(const Geometry& geometry, const Band& band) {
   return {head, tail};
 }
 
+WindowPlan::WindowPlan(const Geometry& shape, const Arithmetic& lanes, const Settings& settings)
+    : geometry(shape),
+      arithmetic(lanes),
+      streaming(settings, lanes.dtype,
+                shape.height.out > 1 ? shape.input_step() : shape.input_slice) {}
+
 BandKernel::BandKernel(const Geometry& geometry, Split split) : geometry_(geometry), split_(split) {
   // Whole rows stream best, so columns are shared out only if that is clearly more even.
   const auto busiest_share = [&](i64 units) {
@@ -51,6 +57,7 @@ void BandKernel::run_task(const Buffers& buffers, i64 task) const {
     slice += band.slices;
     row = 0;
   }
+  if (split_.bypasses) finish_bypassing();
 }
 
 void BandKernel::sweep_rows(Band band, i64 slice, i64 begin, i64 end, const Buffers& buffers,
@@ -87,17 +94,20 @@ void BandKernel::sweep_rows(Band band, i64 slice, i64 begin, i64 end, const Buff
   }
 }
 
-Parameter slices_parameter(const Geometry& geometry) {
-  Parameter slices{"slices", {1}};
-  // Past a first-level cache's worth, a slice's borders would be fetched again for their bands.
-  const bool has_one_band = geometry.depth.out == 1 && geometry.height.out == 1;
-  const i64 most_elements = has_one_band ? 1 << 20 : 1 << 14;
-  for (i64 count = 8; count / 8 < geometry.slices && count <= 512; count *= 8) {
-    if (geometry.input_slice <= most_elements / count) slices.values.push_back(count);
+Parameter tile_parameter(const Geometry& geometry) {
+  Parameter tile{"tile", {1}};
+  // A tile's inputs are passed over more than once, so they should stay in the first-level cache.
+  const bool is_one_pass = geometry.output_slice == 1;
+  const i64 per_row = geometry.input_slice / (geometry.depth.out * geometry.height.out);
+  for (const i64 rows : {4, 16, 64, 256}) {
+    if (tile.values.back() < geometry.output_rows() &&
+        (is_one_pass || per_row <= (12 << 10) / rows)) {
+      tile.values.push_back(rows);
+    }
   }
-  return slices;
+  // The smaller ones would only add calls.
+  if (is_one_pass) tile.values = {tile.values.back()};
+  return tile;
 }
-
-i64 preferred_slices(const Geometry& geometry) { return slices_parameter(geometry).values.back(); }
 
 }  // namespace pooltune::cpu

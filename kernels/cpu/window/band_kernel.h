@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/cpu/arithmetic.h"
+#include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window/geometry.h"
 #include "kernels/schedule/family.h"
 
@@ -50,8 +51,11 @@ std::pair<Band, Band> split_band(const Geometry& geometry, const Band& band);
 
 // What every window family's plan starts with.
 struct WindowPlan {
+  WindowPlan(const Geometry& shape, const Arithmetic& lanes, const Settings& settings);
+
   Geometry geometry;
   Arithmetic arithmetic;
+  Streaming streaming;
 };
 
 // Shares the output among threads, and cuts each share into bands for a family to sweep.
@@ -62,6 +66,7 @@ class BandKernel : public Kernel {
     i64 slices = 1;   // per band
     i64 columns = 1;  // per row
     bool can_lose_nan = false;
+    bool bypasses = false;
   };
 
   BandKernel(const Geometry& geometry, Split split);
@@ -80,8 +85,7 @@ class BandKernel : public Kernel {
   bool splits_columns_;
 };
 
-// The "slices" parameter, for families that gain from sweeping several small slices in one band.
-Parameter slices_parameter(const Geometry& geometry);
-i64 preferred_slices(const Geometry& geometry);
+// The "tile" parameter: about how many output rows a band has, be they of one slice or of several.
+Parameter tile_parameter(const Geometry& geometry);
 
 }  // namespace pooltune::cpu

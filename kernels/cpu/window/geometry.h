@@ -57,6 +57,10 @@ struct Geometry {
   bool counts_taps = false;  // indices number the taps of a window, not the cells of a plane
 
   i64 output_rows() const { return slices * depth.out * height.out; }
+  // From one output row's input to the next one's.
+  i64 input_step() const {
+    return (height.adaptive ? height.in / height.out : height.window_step) * input_row;
+  }
   i64 row_taps() const { return depth.max_taps() * height.max_taps(); }
   i64 taps() const { return row_taps() * width.max_taps(); }
 

@@ -110,6 +110,23 @@ class Drafter {
   std::map<i64, Draft> interior_;
 };
 
+// Makes `next`, which has the same pattern, one more repeat of `step` if it lies where that would.
+bool try_to_extend(ShuffleProgram::Step& step, const ShuffleProgram::Step& next) {
+  // Threads share out a single long row by its steps.
+  constexpr i64 kMaxRepeats = 64;
+  if (step.repeats == 1) {
+    step.input_advance = next.input - step.input;
+    step.output_advance = next.output - step.output;
+    step.index_advance = next.index - step.index;
+  }
+  const bool follows = step.repeats < kMaxRepeats &&
+                       next.input == step.input + step.repeats * step.input_advance &&
+                       next.output == step.output + step.repeats * step.output_advance &&
+                       next.index == step.index + step.repeats * step.index_advance;
+  if (follows) ++step.repeats;
+  return follows;
+}
+
 }  // namespace
 
 i64 ShuffleProgram::outputs_per_step(const Geometry& geometry, i64 lanes, i64 vectors) {
@@ -130,8 +147,12 @@ ShuffleProgram::ShuffleProgram(const WindowPlan& plan, i64 lanes, i64 vectors,
   std::vector<i64> pattern_of_step;
   for (i64 output = 0; output < plan.geometry.output_row;) {
     const Draft draft = drafter.draft(output);
-    steps_.push_back({draft.input, output, nullptr, draft.index});
-    pattern_of_step.push_back(draft.pattern);
+    const Step step{draft.input, output, nullptr, draft.index};
+    if (steps_.empty() || pattern_of_step.back() != draft.pattern ||
+        !try_to_extend(steps_.back(), step)) {
+      steps_.push_back(step);
+      pattern_of_step.push_back(draft.pattern);
+    }
     output += draft.outputs;
   }
   const i64 lane_bytes = plan.arithmetic.lane_bytes();

@@ -20,6 +20,11 @@ class ShuffleProgram {
     // them.
     const std::byte* pattern;
     i64 index;  // added to those indices
+    // The same pattern is used so many times, this far apart.
+    i64 repeats = 1;
+    i64 input_advance = 0;
+    i64 output_advance = 0;
+    i64 index_advance = 0;
   };
 
   // How many outputs a step yields away from the borders; 0 if a window does not fit its inputs.
@@ -27,6 +32,11 @@ class ShuffleProgram {
 
   // No window is empty. `factor` is the reducer's.
   ShuffleProgram(const WindowPlan& plan, i64 lanes, i64 vectors, double (*factor)(double divisor));
+
+  // Whether every step's outputs are one whole vector.
+  static bool fills_vectors(const Geometry& geometry, i64 lanes) {
+    return outputs_per_step(geometry, lanes, 2) == lanes && geometry.output_row % lanes == 0;
+  }
 
   const std::vector<Step>& steps() const { return steps_; }
 

@@ -22,8 +22,8 @@ template <class Plan>
 class SweepKernel : public BandKernel {
  public:
   SweepKernel(Plan plan, Watched<Sweep<Plan>> sweeps, Split split)
-      : BandKernel(plan.geometry,
-                   {split.threads, split.slices, split.columns, sweeps.careful != nullptr}),
+      : BandKernel(plan.geometry, {split.threads, split.slices, split.columns,
+                                   sweeps.careful != nullptr, plan.streaming.bypass}),
         plan_(std::move(plan)),
         sweeps_(sweeps) {}
 
@@ -38,13 +38,13 @@ class SweepKernel : public BandKernel {
 
 // `Sweeps` names a family's sweeps: `general<Op>` takes any plan, and `best<Op>(plan)`, if there is
 // one, gives the fastest for this plan.
-template <class Sweeps, class Plan>
+template <class Sweeps, class Plan, class Function = Sweep<Plan>>
 struct ChooseSweeps {
   static constexpr bool kTakesBytes = Sweeps::kTakesBytes;
 
   template <class Op>
-  static Watched<Sweep<Plan>> with(const Plan& plan) {
-    Watched<Sweep<Plan>> sweeps{Sweeps::template general<Op>()};
+  static Watched<Function> with(const Plan& plan) {
+    Watched<Function> sweeps{Sweeps::template general<Op>()};
     if constexpr (kIsHot<Op> && requires { Sweeps::template best<Op>(plan); }) {
       sweeps.fast = Sweeps::template best<Op>(plan);
     }
@@ -57,9 +57,15 @@ struct ChooseSweeps {
 template <class Sweeps, class Plan>
 std::unique_ptr<Kernel> make_sweep_kernel(Plan plan, const Settings& settings, i64 columns) {
   const auto sweeps = ReducerSwitch<ChooseSweeps<Sweeps, Plan>>::call(plan.arithmetic, plan);
-  const i64 slices = settings.contains("slices") ? settings.at("slices") : 1;
+  const i64 tile = settings.contains("tile") ? settings.at("tile") : 1;
+  const i64 slices = std::max<i64>(tile / (plan.geometry.depth.out * plan.geometry.height.out), 1);
   return std::make_unique<SweepKernel<Plan>>(
       std::move(plan), sweeps, BandKernel::Split{settings.at("threads"), slices, columns});
+}
+
+template <class Op>
+HWY_INLINE Sink<Op> sink_for(const Op& op, const WindowPlan& plan, const Buffers& buffers) {
+  return {op, plan.arithmetic, buffers.output, buffers.indices, plan.streaming.bypass};
 }
 
 // Calls `visit(line, lines_left)` for each line of a band; `lines_left` counts those that follow

@@ -1,6 +1,7 @@
 #include "kernels/cpu/window/window_family.h"
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window/renumbering.h"
 
 namespace pooltune::cpu {
@@ -17,7 +18,7 @@ double work_of(const Geometry& geometry) {
 
 Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow* offer,
                      PrepareWindow* prepare) {
-  parameters.emplace_back("threads");
+  parameters.insert(parameters.end(), {"stream", "threads"});
   Family family{.name = std::move(name), .parameters = std::move(parameters)};
   family.offer = [offer](const Problem& problem, const Limits& limits) -> std::optional<Offer> {
     const auto* window = std::get_if<WindowProblem>(&problem);
@@ -27,6 +28,8 @@ Family window_family(std::string name, std::vector<std::string> parameters, Offe
     if (!offered) return std::nullopt;
     offered->offer.space.parameters.push_back(threads_parameter(limits, offered->work_units));
     offered->offer.preferred["threads"] = preferred_threads(limits, work_of(geometry));
+    if (offered->can_prefetch)
+      offer_streaming(offered->offer, problem, limits, offered->can_bypass);
     return std::move(offered->offer);
   };
   family.prepare = [prepare](const Problem& problem, const Settings& settings, const Limits&) {

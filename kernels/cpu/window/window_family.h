@@ -5,18 +5,20 @@
 
 namespace pooltune::cpu {
 
-// What a window family offers, apart from threads.
+// What a window family offers, apart from what all have.
 struct WindowOffer {
   Offer offer;
   i64 work_units = 1;  // the most threads that could each have something to do
+  bool can_prefetch = true;
+  bool can_bypass = false;
 };
 
 using OfferWindow = std::optional<WindowOffer>(const WindowProblem&, const Geometry&);
 using PrepareWindow = std::unique_ptr<Kernel>(const WindowProblem&, const Geometry&,
                                               const Settings&);
 
-// A family for window problems. This adds what all have in common: the "threads" parameter, and
-// indices into the whole tensor.
+// A family for window problems. This adds what all have in common: the "threads" and "stream"
+// parameters, and indices into the whole tensor.
 Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow* offer,
                      PrepareWindow* prepare);
 

@@ -1,8 +1,8 @@
-// `stream`: for large windows over wide pixels. Each window is read in memory order into a row of
+// `totals`: for large windows over wide pixels. Each window is read in memory order into a row of
 // running totals, where `channels` would cross it once for every few channels.
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/families/stream.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/families/totals.cpp"
 #include <hwy/foreach_target.h>
 
 #include "kernels/cpu/simd/totals-inl.h"
@@ -22,7 +22,7 @@ template <class Op>
 void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
   const Geometry& g = plan.geometry;
   const Op op(plan.arithmetic);
-  const Sink<Op> sink(op, plan.arithmetic, buffers.output, buffers.indices);
+  const Sink<Op> sink = sink_for(op, plan, buffers);
   const auto* input = static_cast<const typename Op::Element*>(buffers.input);
   typename Op::State states[kMaxTotals + 1];
   for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
@@ -40,7 +40,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
             op,
             {input + line.input + offset + taps.first * g.channels, taps.count,
              g.width.tap_step * g.channels, index + number * g.row_weight(taps), g.index_step()},
-            plan.batch);
+            plan.batch, plan.streaming.ahead);
       });
       totals.put(sink, Op::factor(band.window.divisor * g.column_divisor(taps)),
                  line.output + x * g.channels);
@@ -84,19 +84,20 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
                                 const Settings& settings) {
   const Arithmetic arithmetic = arithmetic_for(problem, geometry, settings.at("batch"));
   const i64 vectors = geometry.channels / lanes_of(arithmetic);
-  return make_sweep_kernel<Sweeps>(Plan{{geometry, arithmetic}, settings.at("batch"), vectors},
-                                   settings, geometry.width.out * vectors);
+  return make_sweep_kernel<Sweeps>(
+      Plan{{geometry, arithmetic, settings}, settings.at("batch"), vectors}, settings,
+      geometry.width.out * vectors);
 }
 
 }  // namespace
 
-Family stream_family() { return window_family("stream", {"batch"}, offer, prepare); }
+Family totals_family() { return window_family("totals", {"batch"}, offer, prepare); }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace pooltune::cpu {
-POOLTUNE_EXPORT_FAMILY(stream_family)
+POOLTUNE_EXPORT_FAMILY(totals_family)
 }  // namespace pooltune::cpu
 #endif

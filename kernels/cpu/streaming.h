@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/schedule/family.h"
+
+namespace pooltune::cpu {
+
+// The "stream" parameter: what a kernel does about data that is far from the core. At 1 it
+// prefetches its inputs, and at 2 its stores also bypass the caches, which saves reading each
+// output line before it is written. Either costs time when the data is near.
+struct Streaming {
+  Streaming() = default;
+  // Work advances through the input by `step` elements at a time. The same place a few steps on is
+  // what will be needed next, however many rows a window has; within a long step, a little further.
+  Streaming(const Settings& settings, DType dtype, i64 step);
+
+  i64 ahead = 0;  // in elements; 0 for no prefetching
+  bool bypass = false;
+};
+
+// `can_bypass`: the family's stores are whole, aligned vectors.
+void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits, bool can_bypass);
+
+// Makes a thread's bypassing stores visible to other threads.
+void finish_bypassing();
+
+}  // namespace pooltune::cpu

@@ -1,0 +1,253 @@
+// The inner loops of the `shuffle` family, which run a ShuffleProgram over a band.
+
+#if defined(POOLTUNE_CPU_WINDOW_SHUFFLE_SWEEP_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef POOLTUNE_CPU_WINDOW_SHUFFLE_SWEEP_INL_H
+#undef POOLTUNE_CPU_WINDOW_SHUFFLE_SWEEP_INL_H
+#else
+#define POOLTUNE_CPU_WINDOW_SHUFFLE_SWEEP_INL_H
+#endif
+
+#include "kernels/cpu/window/shuffle_program.h"
+#include "kernels/cpu/window/sweep-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace pooltune::cpu::HWY_NAMESPACE {
+
+struct ShufflePlan : WindowPlan {
+  i64 loads;
+  i64 tile;
+  ShuffleProgram program;
+};
+
+// What a sweep is compiled for.
+struct ShuffleShape {
+  int loads;             // vectors per row and step
+  int rows = 0;          // of a window; 0 for any number, as with `taps`
+  int taps = 0;          // per row
+  bool carries = false;  // a window's last row is the first of the one below
+};
+
+// Uses one step's pattern again and again, at even distances.
+template <class Op, ShuffleShape kShape>
+class PatternWalk {
+ public:
+  using State = typename Op::State;
+  using Indices = typename Op::Indices;
+  static constexpr int kLoads = kShape.loads;
+  static constexpr int kRows = kShape.rows;
+  static constexpr int kTaps = kShape.taps;
+
+  // Where one vector of outputs comes from and goes to.
+  struct Place {
+    i64 input;
+    i64 output;
+    i64 room;
+    i64 index;  // of the first row's first tap
+  };
+
+  HWY_INLINE PatternWalk(const ShufflePlan& plan, const Band& band, const Buffers& buffers)
+      : op_(plan.arithmetic),
+        sink_(sink_for(op_, plan, buffers)),
+        window_(band.window),
+        input_(static_cast<const typename Op::Element*>(buffers.input)),
+        input_size_(plan.geometry.input_size),
+        taps_(plan.geometry.width.max_taps()),
+        row_weight_(plan.geometry.row_weight({})),
+        ahead_(plan.streaming.ahead),
+        row_factor_(hn::Set(typename Op::Tag(), Op::factor(band.window.divisor))) {
+    // With so few rows, one of the two counts is 1 or both are 2.
+    POOLTUNE_UNROLL
+    for (int row = 0; row < kRows; ++row) {
+      const i64 layer = window_.layers == 1 ? 0 : (window_.rows == 1 ? row : row / 2);
+      offsets_[row] =
+          layer * window_.layer_pitch + (row - layer * window_.rows) * window_.row_pitch;
+      numbers_[row] = layer * window_.layer_step + (row - layer * window_.rows) * window_.row_step;
+    }
+  }
+
+  HWY_INLINE void use(const ShuffleProgram::Step& step) {
+    pattern_ = reinterpret_cast<const typename Op::Index*>(step.pattern);
+    factor_ = hn::Mul(row_factor_, hn::BitCast(typename Op::Tag(), pattern_vector(0)));
+    POOLTUNE_UNROLL
+    for (int tap = 0; tap < kTaps; ++tap) {
+      picks_[tap] = pattern_vector(1 + 2 * tap);
+      extras_[tap] = pattern_vector(2 + 2 * tap);
+    }
+  }
+
+  // With `kCarry`, each place is the line below the one before.
+  template <bool kCarry>
+  HWY_INLINE void walk(Place place, Place step, i64 count) const {
+    State carried[kLoads];
+    if constexpr (kCarry) load_row(place.input, 0, carried);
+    for (; count > 0; --count) {
+      State columns[kLoads];
+      if constexpr (kRows > 0) {
+        if constexpr (!kCarry) load_row(place.input, 0, carried);
+        POOLTUNE_UNROLL
+        for (int i = 0; i < kLoads; ++i) columns[i] = carried[i];
+        POOLTUNE_UNROLL
+        for (int row = 1; row < kRows; ++row) {
+          load_row(place.input + offsets_[row], numbers_[row], carried);
+          POOLTUNE_UNROLL
+          for (int i = 0; i < kLoads; ++i) columns[i] = op_.merge(columns[i], carried[i]);
+        }
+        POOLTUNE_UNROLL
+        for (int row = kShape.carries ? 1 : 0; row < kRows; ++row)
+          prefetch_row(place.input + offsets_[row]);
+      } else {
+        reduce_any_rows(place.input, columns);
+      }
+      sink_.put(add_to_indices<Op>(reduce_taps(columns), Op::at(place.index)), factor_,
+                place.output, place.room);
+      place = {place.input + step.input, place.output + step.output, place.room + step.room,
+               place.index + step.index};
+    }
+  }
+
+ private:
+  HWY_INLINE Indices pattern_vector(i64 number) const {
+    return hn::Load(typename Op::IndexTag(), pattern_ + number * Op::kLanes);
+  }
+
+  HWY_INLINE void load_row(i64 first, i64 number, State (&row)[kLoads]) const {
+    POOLTUNE_UNROLL
+    for (int i = 0; i < kLoads; ++i) {
+      const i64 from = first + i * Op::kLanes;
+      row[i] = op_.lift(
+          kRows > 0 ? Op::load(input_ + from) : Op::load_within(input_ + from, input_size_ - from),
+          Op::at(number * row_weight_));
+    }
+  }
+
+  HWY_INLINE void prefetch_row(i64 first) const {
+    if (ahead_ == 0) return;
+    POOLTUNE_UNROLL
+    for (i64 lane = 0; lane < kLoads * Op::kLanes; lane += 64 / sizeof(*input_))
+      prefetch(input_, first + lane + ahead_);
+  }
+
+  HWY_INLINE void reduce_any_rows(i64 first, State (&columns)[kLoads]) const {
+    POOLTUNE_UNROLL
+    for (State& column : columns) column = Op::start(Op::at(0));
+    for_each_row(window_, [&](i64 offset, i64 number) POOLTUNE_INLINE {
+      State row[kLoads];
+      load_row(first + offset, number, row);
+      prefetch_row(first + offset);
+      POOLTUNE_UNROLL
+      for (int i = 0; i < kLoads; ++i) columns[i] = op_.merge(columns[i], row[i]);
+    });
+  }
+
+  HWY_INLINE State reduce_taps(const State (&columns)[kLoads]) const {
+    if constexpr (kTaps > 0) {
+      State state = pick_tap(columns, picks_[0], extras_[0]);
+      POOLTUNE_UNROLL
+      for (int tap = 1; tap < kTaps; ++tap)
+        state = merge_in_any_order(op_, state, pick_tap(columns, picks_[tap], extras_[tap]));
+      return state;
+    } else {
+      State state = pick_tap(columns, pattern_vector(1), pattern_vector(2));
+      for (i64 tap = 1; tap < taps_; ++tap) {
+        state = merge_in_any_order(
+            op_, state,
+            pick_tap(columns, pattern_vector(1 + 2 * tap), pattern_vector(2 + 2 * tap)));
+      }
+      return state;
+    }
+  }
+
+  static HWY_INLINE State pick_tap(const State (&columns)[kLoads], Indices picks, Indices extra) {
+    const typename Op::Tag tag;
+    State tap;
+    POOLTUNE_UNROLL
+    for (int i = 0; i < Op::kParts; ++i) {
+      if constexpr (kLoads == 1) {
+        tap.part[i] = pick_lanes(tag, columns[0].part[i], picks);
+      } else {
+        tap.part[i] = pick_lanes(tag, columns[0].part[i], columns[1].part[i], picks);
+      }
+      if constexpr (!Op::kSelects) tap.part[i] = hn::And(tap.part[i], hn::BitCast(tag, extra));
+    }
+    return add_to_indices<Op>(tap, extra);
+  }
+
+  Op op_;
+  Sink<Op> sink_;
+  RowWindow window_;
+  const typename Op::Element* input_;
+  i64 input_size_;
+  i64 taps_;
+  i64 row_weight_;
+  i64 ahead_;
+  typename Op::Vector row_factor_;
+  i64 offsets_[std::max(kRows, 1)] = {};
+  i64 numbers_[std::max(kRows, 1)] = {};
+  const typename Op::Index* pattern_ = nullptr;
+  typename Op::Vector factor_;
+  Indices picks_[std::max(kTaps, 1)];
+  Indices extras_[std::max(kTaps, 1)];
+};
+
+// With a tile of 1 it walks across each line; with more, down that many lines for each step.
+template <class Op, ShuffleShape kShape>
+HWY_NOINLINE void sweep_shuffled(const ShufflePlan& plan, const Band& band,
+                                 const Buffers& buffers) {
+  using Step = ShuffleProgram::Step;
+  const Geometry& g = plan.geometry;
+  const std::vector<Step>& steps = plan.program.steps();
+  const Step* const first = steps.data() + band.column_begin;
+  const Step* const last = steps.data() + band.column_end;
+  const bool ends_row = band.column_end == std::ssize(steps);
+  const i64 row_end = ends_row ? g.output_row : last->output;
+  const i64 weight = g.row_weight({});
+  // A store may run on into the next line, if that is ours and not yet written.
+  const bool is_one_step = steps.size() == 1 && first->repeats == 1;
+  const i64 spill =
+      ends_row && band.column_begin == 0 && (plan.tile == 1 || is_one_step) ? g.output_row : 0;
+  PatternWalk<Op, kShape> walker(plan, band, buffers);
+  if (plan.tile == 1) {
+    for_each_line(g, band, [&](Line line, i64 lines_left) POOLTUNE_INLINE {
+      for (const Step* step = first; step != last; ++step) {
+        walker.use(*step);
+        walker.template walk<false>(
+            {line.input + step->input, line.output + step->output,
+             row_end - step->output + lines_left * spill, line.number * weight + step->index},
+            {step->input_advance, step->output_advance, -step->output_advance, step->index_advance},
+            step->repeats);
+      }
+    });
+    return;
+  }
+  // A band of single lines is walked from slice to slice instead.
+  const bool by_slices = !kShape.carries && band.lines == 1;
+  const Line down = by_slices ? Line{g.input_slice, g.output_slice, 0} : band.step;
+  const i64 lines = by_slices ? band.slices : band.lines;
+  const i64 walks = by_slices ? 1 : band.slices;
+  const i64 room_step = down.output == g.output_row ? spill : 0;
+  for (i64 top = 0; top < lines; top += plan.tile) {
+    for (const Step* step = first; step != last; ++step) {
+      walker.use(*step);
+      for (i64 repeat = 0; repeat < step->repeats; ++repeat) {
+        const i64 column = step->output + repeat * step->output_advance;
+        typename PatternWalk<Op, kShape>::Place place{
+            band.first.input + top * down.input + step->input + repeat * step->input_advance,
+            band.first.output + top * down.output + column,
+            row_end - column + (lines - 1 - top) * room_step,
+            (band.first.number + top * down.number) * weight + step->index +
+                repeat * step->index_advance};
+        for (i64 left = walks; left > 0;
+             --left, place.input += g.input_slice, place.output += g.output_slice) {
+          walker.template walk<kShape.carries>(
+              place, {down.input, down.output, -room_step, down.number * weight},
+              std::min(plan.tile, lines - top));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace pooltune::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
