@@ -16,6 +16,16 @@ endfunction()
 
 pooltune_add_test(cpu_families_test SOURCES kernels/cpu_families_test.cpp LIBRARIES pooltune_cpu)
 
+pooltune_add_test(kernels_test
+  SOURCES kernels/axis_test.cpp kernels/extremes_test.cpp kernels/reference_test.cpp kernels/schedule_test.cpp
+  LIBRARIES pooltune_cpu)
+pooltune_add_test(tuner_test
+  SOURCES tuner/config_test.cpp tuner/npy_test.cpp tuner/search_test.cpp tuner/verdict_test.cpp
+  LIBRARIES pooltune_tuner)
+
+add_library(test_plugin MODULE plugins/test_plugin.cpp)
+target_link_libraries(test_plugin PRIVATE pooltune_core)
+
 # Debian's pytest and NumPy belong to the system's Python, which need not be first on the path.
 find_program(POOLTUNE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
@@ -30,3 +40,11 @@ foreach(file IN LISTS cli_tests)
   add_test(NAME cli_${name} COMMAND ${POOLTUNE_PYTHON} -B -m pytest ${file})
   set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT POOLTUNE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+# Compiled in every build, so that it keeps working; scripts/fuzz links and runs it.
+add_library(fuzz_target OBJECT fuzz/fuzz_parsers.cpp)
+target_link_libraries(fuzz_target PUBLIC pooltune_config)
+if(POOLTUNE_FUZZ)
+  add_executable(fuzz_parsers)
+  target_link_libraries(fuzz_parsers PRIVATE fuzz_target -fsanitize=fuzzer)
+endif()

@@ -14,7 +14,7 @@ endfunction()
 pooltune_add_layer(pooltune_config FOLDERS config io LIBRARIES pooltune_core nlohmann_json::nlohmann_json)
 pooltune_add_layer(pooltune_verify FOLDERS verify LIBRARIES pooltune_core)
 pooltune_add_layer(pooltune_tuner
-  FOLDERS database jobs measure report search worker
+  FOLDERS check database jobs measure report search worker
   LIBRARIES pooltune_config pooltune_verify pooltune_cpu SQLite::SQLite3 benchmark::benchmark)
 target_compile_definitions(pooltune_tuner PUBLIC POOLTUNE_VERSION="${PROJECT_VERSION}")
 pooltune_optimise_lightly(pooltune_config)

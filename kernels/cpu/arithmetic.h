@@ -25,6 +25,12 @@ struct Arithmetic {
   double p = 2;
   bool negated = false;  // a minimum: the maximum of the negated inputs, negated
 
+  // Not every family is built for these, which would double the build time: a general norm, and f64
+  // lanes for a narrower type's very long sums or very large indices.
+  bool is_rare() const {
+    return reduction == Reduction::general_norm ||
+           (lane == LaneType::f64 && dtype != DType::f64 && reduction != Reduction::plain_norm);
+  }
   i64 lane_bytes() const { return lane == LaneType::byte ? 1 : (lane == LaneType::f32 ? 4 : 8); }
 };
 

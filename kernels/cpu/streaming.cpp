@@ -19,10 +19,10 @@ void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits,
   const double written = bytes - static_cast<double>(tensors.input.bytes());
   if (bytes < 32e3) return;
   Parameter stream{"stream", {0, 1}};
-  if (can_bypass && written > 32e3 && 32 * written > bytes) stream.values.push_back(2);
+  if (can_bypass && bytes > kBypassBytes && 32 * written > bytes) stream.values.push_back(2);
   offer.space.parameters.push_back(stream);
   offer.preferred["stream"] =
-      limits.cold || bytes > 24e6 ? 2 : (bytes > 1.2e6 * limits.threads ? 1 : 0);
+      bytes > 24e6 || limits.cold ? 2 : (bytes > 1.2e6 * limits.threads ? 1 : 0);
 }
 
 void finish_bypassing() { hwy::FlushStream(); }

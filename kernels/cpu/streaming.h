@@ -17,6 +17,10 @@ struct Streaming {
   bool bypass = false;
 };
 
+// A smaller problem's output would stay in cache for whatever reads it next. Bypassing can be
+// faster even then, but only by leaving that reader a trip to memory.
+inline constexpr i64 kBypassBytes = 8 << 20;
+
 // `can_bypass`: the family's stores are whole, aligned vectors.
 void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits, bool can_bypass);
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -44,6 +45,14 @@ class Pooltune:
             for change in changes or [{}]
         ]
         Path(name).write_text(json.dumps(problems))
+        return name
+
+    @staticmethod
+    def plugin(name="plugin.so", **settings):
+        """A copy of the test plugin; tests/plugins/test_plugin.cpp lists the settings."""
+        shutil.copy(BUILD / "tests" / "libtest_plugin.so", name)
+        lines = (f"{key.upper()}={value}\n" for key, value in settings.items())
+        Path(f"{name}.settings").write_text("".join(lines))
         return name
 
 

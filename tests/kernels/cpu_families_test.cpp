@@ -64,7 +64,7 @@ class CpuFamilies : public ::testing::TestWithParam<cpu::SimdTarget> {
 
 TEST_P(CpuFamilies, MatchTheReferenceOnRandomProblems) {
   EXPECT_TRUE(rc::check([&] {
-    for (int i = 0; i < 15; ++i) check_families(pick_problem());
+    for (int i = 0; i < 25; ++i) check_families(pick_problem());
   }));
   EXPECT_EQ(seen_.size(), backend_->families.size());
 }

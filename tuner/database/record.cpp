@@ -101,6 +101,13 @@ Json row_of(const Record& record) {
   return row;
 }
 
+Scope scope_from_row(const Json& row) {
+  const Fields fields(Value("", row), std::nullopt);
+  return {fields.require("backend").text(), fields.require("device").text(),
+          fields.require("threads").integer(0), fields.require("cache").text(),
+          fields.find("plugin") ? fields.require("plugin").text() : ""};
+}
+
 Record record_from_row(const Json& row) {
   const Fields fields(Value("", row), std::nullopt);
   const Fields search(fields.require("search"), std::nullopt);
@@ -109,9 +116,7 @@ Record record_from_row(const Json& row) {
     return json_text(value.json());
   };
   const Value default_us = fields.require("default_us");
-  Record record{.scope = {fields.require("backend").text(), fields.require("device").text(),
-                          fields.require("threads").integer(0), fields.require("cache").text(),
-                          fields.find("plugin") ? fields.require("plugin").text() : ""},
+  Record record{.scope = scope_from_row(row),
                 .name = fields.require("name").text(),
                 .schedule = Schedule::parse(fields.require("schedule").text()).text(),
                 .time_us = fields.require("time_us").positive_number(),

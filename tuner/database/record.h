@@ -58,6 +58,9 @@ std::vector<Trial> trials_from_text(const std::string& text);
 // The fields that every command's rows start with.
 nlohmann::ordered_json row_of(const std::string& name, const Problem& problem, const Scope& scope);
 
+// Throws InputError.
+Scope scope_from_row(const nlohmann::ordered_json& row);
+
 // A row of `db list` and `export`, without the trials, and back. The latter throws InputError.
 nlohmann::ordered_json row_of(const Record& record);
 Record record_from_row(const nlohmann::ordered_json& row);

@@ -62,6 +62,13 @@ void Task::say(const std::string& message) const {
   progress.say(label_of(row(false)) + ": " + message);
 }
 
+Result Job::run_untaken(const Task& task) {
+  Json row = task.row(true);
+  row["note"] = "not taken by the plugin";
+  fill_idle_row(row, Ending::done);
+  return {row};
+}
+
 Campaign::Campaign(std::vector<NamedProblem> problems, const DeviceOptions& options,
                    const std::string& family, Job& job)
     : problems_(std::move(problems)), devices_(open_devices(options, family)), job_(job) {
@@ -108,8 +115,7 @@ Result Campaign::attempt(const Task& task) {
     task.device.select(task.problem());
     if (job_.needs_lock()) task.device.check_fits();
     const Catalog catalog = task.catalog(of_plugin);
-    if (of_plugin && catalog.entries().empty())
-      return idle("note", "not taken by the plugin", Ending::done);
+    if (of_plugin && catalog.entries().empty()) return job_.run_untaken(task);
     std::optional<DeviceLock> lock;
     if (job_.needs_lock()) {
       lock.emplace(task.device.info().lock_name,

@@ -43,6 +43,8 @@ class Job {
   virtual void validate(const Task& /*task*/) {}
   // The problem is not empty, and some family takes it.
   virtual Result run(const Task& task, const Catalog& catalog) = 0;
+  // For a problem that the plugin does not take.
+  virtual Result run_untaken(const Task& task);
   // Completes the row of a task that was not run: it had nothing to do, or it ended in an error.
   virtual void fill_idle_row(Json& row, Ending ending) const = 0;
   virtual bool needs_lock() const { return true; }

@@ -118,7 +118,7 @@ Expectation::Expectation(const Problem& problem, const Buffers& inputs)
       for (i64 i = 0; i < count; ++i) {
         const i64 slot = stretch.slot + done + i;
         values_[slot] = results[i].value;
-        tolerances_[slot] = static_cast<float>(tolerance.of(results[i]));
+        tolerances_[slot] = tolerance.of(results[i]);
         if (tensors_.indices) indices_[slot] = results[i].index;
       }
     }
@@ -126,7 +126,7 @@ Expectation::Expectation(const Problem& problem, const Buffers& inputs)
 }
 
 i64 Expectation::bytes_for(const Problem& problem) {
-  constexpr i64 kPerOutput = sizeof(double) + sizeof(float) + sizeof(i64);
+  constexpr i64 kPerOutput = 2 * sizeof(double) + sizeof(i64);
   return std::min(tensors_of(problem).output.elements(), kMaxOutputs) * kPerOutput;
 }
 

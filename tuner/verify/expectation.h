@@ -38,7 +38,7 @@ class Expectation {
   Tensors tensors_;
   std::vector<Stretch> stretches_;
   std::vector<double> values_;
-  std::vector<float> tolerances_;
+  std::vector<double> tolerances_;
   std::vector<i64> indices_;
 };
 

@@ -140,6 +140,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
 
 struct Sweeps {
   static constexpr bool kTakesBytes = true;
+  static constexpr bool kTakesRare = true;
 
   template <class Op>
   static Sweep<Plan>* general() {

@@ -41,7 +41,10 @@ class Coordinate {
   using IndexTag = typename Op::IndexTag;
 
   HWY_INLINE Coordinate(const FlatAxis& axis, i64 position)
-      : axis_(axis), period_(Op::at(axis.period)), advance_(Op::at(Op::kLanes % axis.period)) {
+      : axis_(axis),
+        period_(Op::at(axis.period)),
+        pitch_(Op::at(axis.tap_pitch)),
+        advance_(Op::at(Op::kLanes % axis.period)) {
     HWY_ALIGN typename Op::Index lanes[Op::kLanes];
     position -= floor_div(position, axis.period) * axis.period;
     for (auto& lane : lanes)
@@ -58,36 +61,36 @@ class Coordinate {
                                              hn::BitCast(unsigned_tag, hn::Sub(moved, period_))));
   }
 
-  // Calls `visit(offset, mask, is_before)` for each tap but the middle one.
+  // Calls `visit(offset, offsets, mask, is_before)` for each tap but the middle one; `offsets` has
+  // the offset's size in every lane.
   template <class Visit>
   HWY_INLINE void for_each_tap(const Visit& visit) const {
-    const auto before = [&](i64 tap) POOLTUNE_INLINE {
-      const i64 offset = tap * axis_.tap_pitch;
-      visit(-offset, hn::RebindMask(typename Op::Tag(), hn::Gt(place_, Op::at(offset - 1))), true);
-    };
-    const auto after = [&](i64 tap) POOLTUNE_INLINE {
-      const i64 offset = tap * axis_.tap_pitch;
-      visit(offset,
-            hn::RebindMask(typename Op::Tag(), hn::Lt(place_, Op::at(axis_.period - offset))),
-            false);
-    };
-    if constexpr (kReach >= 0) {
-      POOLTUNE_UNROLL
-      for (i64 tap = 1; tap <= kReach; ++tap) {
-        before(tap);
-        after(tap);
+    const typename Op::Tag tag;
+    const auto side = [&](i64 taps, bool is_before) POOLTUNE_INLINE {
+      auto offsets = pitch_;
+      const auto tap = [&](i64 number) POOLTUNE_INLINE {
+        const auto mask = is_before ? hn::Gt(place_, hn::Sub(offsets, Op::at(1)))
+                                    : hn::Lt(place_, hn::Sub(period_, offsets));
+        visit((is_before ? -number : number) * axis_.tap_pitch, offsets, hn::RebindMask(tag, mask),
+              is_before);
+        offsets = hn::Add(offsets, pitch_);
+      };
+      if constexpr (kReach >= 0) {
+        POOLTUNE_UNROLL
+        for (i64 number = 1; number <= kReach; ++number) tap(number);
+      } else {
+        for (i64 number = 1; number <= taps; ++number) tap(number);
       }
-    } else {
-      for (i64 tap = 1; tap <= axis_.before; ++tap) before(tap);
-      for (i64 tap = 1; tap <= axis_.after; ++tap) after(tap);
-    }
+    };
+    side(axis_.before, true);
+    side(axis_.after, false);
   }
 
   // How many of the taps are inside the input.
   HWY_INLINE typename Op::Vector count() const {
     const auto one = hn::Set(typename Op::Tag(), 1);
     auto count = one;
-    for_each_tap([&](i64, auto mask, bool)
+    for_each_tap([&](i64, auto, auto mask, bool)
                      POOLTUNE_INLINE { count = hn::IfThenElse(mask, hn::Add(count, one), count); });
     return count;
   }
@@ -95,6 +98,7 @@ class Coordinate {
  private:
   FlatAxis axis_;
   typename Op::Indices period_;
+  typename Op::Indices pitch_;
   typename Op::Indices advance_;
   typename Op::Indices place_;
 };
@@ -139,14 +143,14 @@ HWY_NOINLINE void reduce_vectors(const Plan& plan, const Buffers& buffers, i64 b
   };
   const auto reduce_layer = [&](i64 middle) POOLTUNE_INLINE {
     State state = load(middle);
-    y.for_each_tap([&](i64 offset, auto mask, bool) POOLTUNE_INLINE {
+    y.for_each_tap([&](i64 offset, auto, auto mask, bool) POOLTUNE_INLINE {
       state = merge_where(op, mask, state, load(middle + offset));
     });
     return state;
   };
   const auto next_columns = [&]() POOLTUNE_INLINE {
     State state = reduce_layer(position);
-    z.for_each_tap([&](i64 offset, auto mask, bool) POOLTUNE_INLINE {
+    z.for_each_tap([&](i64 offset, auto, auto mask, bool) POOLTUNE_INLINE {
       state = merge_where(op, mask, state, reduce_layer(position + offset));
     });
     if (counts) next_rows = kDepth == 0 ? y.count() : hn::Mul(y.count(), z.count());
@@ -163,11 +167,11 @@ HWY_NOINLINE void reduce_vectors(const Plan& plan, const Buffers& buffers, i64 b
     const auto rows = next_rows;
     const State next = next_columns();
     State state = current;
-    x.for_each_tap([&](i64 offset, auto mask, bool is_before) POOLTUNE_INLINE {
-      const auto tap = is_before ? pick_lanes(tag, previous.part[0], current.part[0],
-                                              hn::Add(lanes, Op::at(kLanes + offset)))
-                                 : pick_lanes(tag, current.part[0], next.part[0],
-                                              hn::Add(lanes, Op::at(offset)));
+    x.for_each_tap([&](i64, auto offsets, auto mask, bool is_before) POOLTUNE_INLINE {
+      const auto tap =
+          is_before ? pick_lanes(tag, previous.part[0], current.part[0],
+                                 hn::Sub(hn::Add(lanes, Op::at(kLanes)), offsets))
+                    : pick_lanes(tag, current.part[0], next.part[0], hn::Add(lanes, offsets));
       state = merge_where(op, mask, state, {tap});
     });
     sink.put(state, counts ? Op::factors(hn::Mul(rows, x.count())) : factor, output,
@@ -193,6 +197,7 @@ void reduce_share(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) 
 
 struct Tasks {
   static constexpr bool kTakesBytes = false;
+  static constexpr bool kTakesRare = false;
 
   template <class Op>
   static constexpr bool kTakes = Op::kParts == 1 && sizeof(typename Op::Lane) == 4;
@@ -257,7 +262,10 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const FlatAxis width(geometry.width, geometry.channels);
   if (geometry.channels >= lanes || std::max(width.before, width.after) * width.tap_pitch >= lanes)
     return std::nullopt;
-  return WindowOffer{{.fitness = 68}, ceil_div(geometry.input_size, lanes), true, true};
+  return WindowOffer{{.fitness = geometry.taps() > 49 && geometry.input_row > 4 * lanes ? 58 : 68},
+                     ceil_div(geometry.input_size, lanes),
+                     true,
+                     true};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

@@ -137,7 +137,7 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   // These can win only where the data would not have stayed in the nearer caches.
   Parameter level{"stream", {0}};
   if (limits.cold || traffic.total() > 1 << 20) level.values.push_back(1);
-  if (limits.cold || traffic.total() > 8 << 20) level.values.push_back(2);
+  if (tensors_of(problem).bytes() > kBypassBytes) level.values.push_back(2);
   return Offer{{{{"streams", {1, 2, 4}}, level, threads_parameter(limits, traffic.total() >> 15)}}};
 }
 

@@ -92,6 +92,7 @@ void sweep(const WindowPlan& plan, const Band& band, const Buffers& buffers) {
 
 struct Sweeps {
   static constexpr bool kTakesBytes = false;
+  static constexpr bool kTakesRare = true;
 
   template <class Op>
   static Sweep<WindowPlan>* general() {

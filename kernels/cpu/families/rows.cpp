@@ -200,6 +200,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
 
 struct Sweeps {
   static constexpr bool kTakesBytes = true;
+  static constexpr bool kTakesRare = false;
 
   template <class Op>
   static Sweep<Plan>* general() {
@@ -210,6 +211,7 @@ struct Sweeps {
 
 struct ChooseFactors {
   static constexpr bool kTakesBytes = false;
+  static constexpr bool kTakesRare = false;
 
   template <class Op>
   static std::vector<std::byte> with(const Geometry& g) {
@@ -247,8 +249,7 @@ i64 pixels_within(const Geometry& geometry, const Arithmetic& arithmetic, i64 by
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  if (arithmetic.reduction == Reduction::argmax || arithmetic.reduction == Reduction::general_norm)
-    return std::nullopt;
+  if (arithmetic.reduction == Reduction::argmax || arithmetic.is_rare()) return std::nullopt;
   const WalkedAxis& width = geometry.width;
   const bool flat = is_flat(geometry, arithmetic);
   // Inputs between the windows would be reduced for nothing.

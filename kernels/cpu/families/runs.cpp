@@ -195,6 +195,7 @@ void sweep(const Plan& plan, const Band& whole_band, const Buffers& buffers) {
 
 struct Sweeps {
   static constexpr bool kTakesBytes = false;
+  static constexpr bool kTakesRare = true;
 
   template <class Op>
   static Sweep<Plan>* general() {

@@ -25,9 +25,8 @@ constexpr i64 kNarrowBatch = 64;
 struct Plan {
   Segments segments;
   Arithmetic arithmetic;
-  i64 batch;
+  Pace pace;
   i64 tasks;
-  i64 ahead;
 
   i64 vectors() const { return ceil_div(segments.width, lanes_of(arithmetic)); }
   // Each task may leave two partial rows: of a segment that it inherits, and of one it hands on.
@@ -94,7 +93,7 @@ class SegmentReducer {
     }
   }
 
-  void join_shares() const {
+  HWY_NOINLINE void join_shares() const {
     for (i64 task = 0; task + 1 < plan_.tasks; ++task) {
       const Share share(segments_, bounds_, task, plan_.tasks);
       const i64 segment = share.last - 1;
@@ -138,8 +137,7 @@ class SegmentReducer {
     for (i64 first = 0; first < vectors_; first += kMaxTotals) {
       Totals<Op> totals(partial != nullptr ? partial + first : states_, width_, first,
                         std::min(first + kMaxTotals, vectors_), index);
-      totals.add(op_, {input_ + begin * width_, end - begin, width_, index, 1}, plan_.batch,
-                 plan_.ahead);
+      totals.add(op_, {input_ + begin * width_, end - begin, width_, index, 1}, plan_.pace);
       if (partial == nullptr) totals.put(sink_, factor_of(segment), segment * width_);
     }
   }
@@ -148,7 +146,7 @@ class SegmentReducer {
   HWY_INLINE State reduce_narrow(i64 from, i64 end, i64 index) const {
     const i64 step = group_ * width_;
     const i64 size = segments_.rows * width_;
-    const i64 ahead = plan_.ahead;
+    const i64 ahead = plan_.pace.ahead;
     auto where = hn::Add(hn::Load(typename Op::IndexTag(), lane_rows_), Op::at(index));
     State total = Op::start(Op::at(index));
     const auto next = [&]() POOLTUNE_INLINE {
@@ -212,11 +210,15 @@ void run_stage(const Plan& plan, const Buffers& buffers, void* workspace, i64 ta
 
 struct ChooseStage {
   static constexpr bool kTakesBytes = true;
+  static constexpr bool kTakesRare = true;
 
   template <class Op>
   static Watched<Stage> with() {
-    if constexpr (kNeedsWatch<Op>) return {run_stage<Op>, run_stage<typename Op::Careful>};
-    return {run_stage<Op>};
+    // Only the fastest reducers gain from a second version.
+    using Careful = typename Op::Careful;
+    if constexpr (kNeedsWatch<Op> && kIsHot<Op> && !Op::kIndexed)
+      return {run_stage<Op>, run_stage<Careful>};
+    return {run_stage<Careful>};
   }
 };
 
@@ -259,8 +261,7 @@ class SegmentKernel : public Kernel {
   Engine engine_for(const Segments& segments, const Settings& settings, i64 longest) const {
     const Arithmetic arithmetic =
         segments.arithmetic(longest / rows_per_addition_, segments.width >= kVectorBytes);
-    return {{segments, arithmetic, settings.at("batch"), settings.at("threads"),
-             Streaming(settings, arithmetic.dtype, 0).ahead},
+    return {{segments, arithmetic, pace_of(settings, arithmetic.dtype), settings.at("threads")},
             ReducerSwitch<ChooseStage>::call(arithmetic)};
   }
 
@@ -276,14 +277,13 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
     return std::nullopt;
   }
   const i64 vectors = segments->width / (kVectorBytes / 4);
-  Parameter batch{"batch", {64}};
-  if (vectors > 4) batch.values = {4, 8, 16, 64};
   const i64 threads =
       preferred_threads(limits, 4.0 * static_cast<double>(segments->rows * segments->width));
   const bool needs_split = segments->count < 4 * threads && segments->length >= 4096;
-  Offer offer{.space = {{batch, threads_parameter(limits, segments->rows)}},
-              .preferred = {{"batch", vectors > 8 ? 8 : 64}, {"threads", threads}},
+  Offer offer{.space = {{threads_parameter(limits, segments->rows)}},
+              .preferred = {{"threads", threads}},
               .fitness = segments->width > 1 ? 50 : (needs_split ? 80 : 28)};
+  offer_pace(offer, vectors, segments->rows);
   offer_streaming(offer, problem, limits, false);
   return offer;
 }
@@ -299,7 +299,7 @@ std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings
 }  // namespace
 
 Family segments_family() {
-  return {"segments", Role::candidate, {"batch", "stream", "threads"}, offer, prepare};
+  return {"segments", Role::candidate, {"batch", "stream", "threads", "unroll"}, offer, prepare};
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

@@ -18,7 +18,7 @@ using Plan = ShufflePlan;
 
 template <class Op>
 void sweep_any(const Plan& plan, const Band& band, const Buffers& buffers) {
-  if constexpr (kIsHot<Op>) {
+  if constexpr (kIsHot<Op> && Op::kType == DType::f32) {
     if (plan.loads == 1) return sweep_shuffled<Op, ShuffleShape{1}>(plan, band, buffers);
   }
   sweep_shuffled<Op, ShuffleShape{2}>(plan, band, buffers);
@@ -58,6 +58,7 @@ Sweep<Plan>* first_that_fits(const Plan& plan, Sweep<Plan>* otherwise) {
 
 struct Sweeps {
   static constexpr bool kTakesBytes = false;
+  static constexpr bool kTakesRare = false;
 
   template <class Op>
   static Sweep<Plan>* general() {
@@ -69,10 +70,11 @@ struct Sweeps {
   static Sweep<Plan>* best(const Plan& plan) {
     using Shape = ShuffleShape;
     Sweep<Plan>* sweep = sweep_any<Op>;
-    if constexpr (Op::kType == DType::f32) {
-      sweep = first_that_fits<Op, Shape{1, 3, 3}, Shape{2, 3, 3}, Shape{1, 2, 2}, Shape{1, 4, 2},
-                              Shape{2, 4, 2}, Shape{2, 1, 2}, Shape{2, 1, 3}, Shape{2, 1, 4}>(
-          plan, sweep);
+    if constexpr (Op::kType == DType::f32)
+      sweep = first_that_fits<Op, Shape{1, 3, 3}, Shape{2, 3, 3}>(plan, sweep);
+    if constexpr (Op::kType == DType::f32 && !Op::kIndexed) {
+      sweep = first_that_fits<Op, Shape{1, 2, 2}, Shape{1, 4, 2}, Shape{2, 4, 2}, Shape{2, 1, 2},
+                              Shape{2, 1, 3}, Shape{2, 1, 4}>(plan, sweep);
     }
     if constexpr (!Op::kIndexed) sweep = first_that_fits<Op, Shape{2, 3, 3, true}>(plan, sweep);
     if constexpr (!Op::kIndexed || Op::kType == DType::f32)
@@ -83,6 +85,7 @@ struct Sweeps {
 
 struct ChooseFactor {
   static constexpr bool kTakesBytes = false;
+  static constexpr bool kTakesRare = false;
 
   template <class Op>
   static auto with() -> double (*)(double) {
@@ -98,11 +101,13 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const Arithmetic arithmetic = arithmetic_for(problem, geometry);
   const i64 lanes = lanes_of(arithmetic);
   // An adaptive window's tap numbers depend on its own width, which the table does not hold.
-  if (geometry.channels >= lanes || problem.has_empty_window() ||
+  if (arithmetic.is_rare() || geometry.channels >= lanes || problem.has_empty_window() ||
       (geometry.counts_taps && geometry.width.adaptive)) {
     return std::nullopt;
   }
-  const i64 single = is_hot(arithmetic) ? ShuffleProgram::outputs_per_step(geometry, lanes, 1) : 0;
+  const i64 single = problem.dtype == DType::f32 && is_hot(arithmetic)
+                         ? ShuffleProgram::outputs_per_step(geometry, lanes, 1)
+                         : 0;
   const i64 paired = ShuffleProgram::outputs_per_step(geometry, lanes, 2);
   if (paired == 0) return std::nullopt;
   Parameter loads{"loads", {2}};

@@ -247,6 +247,7 @@ ShareTask<Plan>* task_for(const Plan& plan) {
 
 struct ChooseTask {
   static constexpr bool kTakesBytes = true;
+  static constexpr bool kTakesRare = false;
 
   template <class Op>
   static Watched<ShareTask<Plan>> with(const Plan& plan) {

@@ -13,7 +13,7 @@ namespace pooltune::cpu::HWY_NAMESPACE {
 namespace {
 
 struct Plan : WindowPlan {
-  i64 batch;
+  Pace pace;
   // Whole vectors per pixel. Each is a column of a band, and the last takes the odd channels too.
   i64 vectors;
 };
@@ -40,7 +40,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
             op,
             {input + line.input + offset + taps.first * g.channels, taps.count,
              g.width.tap_step * g.channels, index + number * g.row_weight(taps), g.index_step()},
-            plan.batch, plan.streaming.ahead);
+            plan.pace);
       });
       totals.put(sink, Op::factor(band.window.divisor * g.column_divisor(taps)),
                  line.output + x * g.channels);
@@ -51,6 +51,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
 
 struct Sweeps {
   static constexpr bool kTakesBytes = true;
+  static constexpr bool kTakesRare = false;
 
   template <class Op>
   static Sweep<Plan>* general() {
@@ -68,16 +69,14 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const i64 vectors = geometry.channels / (kVectorBytes / 4);
   const WalkedAxis& width = geometry.width;
   if (vectors == 0 || width.max_taps() < 4 || problem.has_empty_window()) return std::nullopt;
-  Parameter batch{"batch", {4}};
-  for (const i64 rows : {8, 16, 64}) {
-    if (batch.values.back() < width.max_taps()) batch.values.push_back(rows);
-  }
+  Offer offer;
+  offer_pace(offer, vectors, width.max_taps());
+  std::erase_if(offer.space.parameters[0].values,
+                [&](i64 batch) { return arithmetic_for(problem, geometry, batch).is_rare(); });
   const bool overlaps = width.max_taps() * width.out >= 2 * width.in;
   const bool can_share = geometry.output_rows() * width.out > 1 || vectors >= 32;
-  return WindowOffer{{.space = {{batch}},
-                      .preferred = {{"batch", vectors > 4 ? 8 : 64}},
-                      .fitness = overlaps || geometry.taps() < 16 ? 12 : (can_share ? 55 : 45)},
-                     geometry.output_rows() * width.out * vectors};
+  offer.fitness = overlaps || geometry.taps() < 16 ? 12 : (can_share ? 55 : 45);
+  return WindowOffer{offer, geometry.output_rows() * width.out * vectors};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
@@ -85,13 +84,13 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
   const Arithmetic arithmetic = arithmetic_for(problem, geometry, settings.at("batch"));
   const i64 vectors = geometry.channels / lanes_of(arithmetic);
   return make_sweep_kernel<Sweeps>(
-      Plan{{geometry, arithmetic, settings}, settings.at("batch"), vectors}, settings,
+      Plan{{geometry, arithmetic, settings}, pace_of(settings, problem.dtype), vectors}, settings,
       geometry.width.out * vectors);
 }
 
 }  // namespace
 
-Family totals_family() { return window_family("totals", {"batch"}, offer, prepare); }
+Family totals_family() { return window_family("totals", {"batch", "unroll"}, offer, prepare); }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -35,6 +35,11 @@ template <class Lane>
 constexpr bool kHasMaskedAccess = HWY_ARCH_X86 && (HWY_TARGET <= HWY_AVX3 ||
                                                    (HWY_TARGET == HWY_AVX2 && sizeof(Lane) >= 4));
 
+// Out of line, since it is rare and would be a large part of every kernel's code.
+HWY_NOINLINE inline void copy_bytes(void* to, const void* from, size_t count) {
+  std::memcpy(to, from, count);
+}
+
 // The first `count` lanes, which are fewer than a vector has; the others are zero.
 template <class D>
 HWY_INLINE hn::Vec<D> load_first(D tag, const hn::TFromD<D>* from, i64 count) {
@@ -43,7 +48,7 @@ HWY_INLINE hn::Vec<D> load_first(D tag, const hn::TFromD<D>* from, i64 count) {
     return hn::MaskedLoad(hn::FirstN(tag, count), tag, from);
   } else {
     HWY_ALIGN Lane copy[lanes_of(tag)] = {};
-    std::memcpy(copy, from, count * sizeof(Lane));
+    copy_bytes(copy, from, count * sizeof(Lane));
     return hn::Load(tag, copy);
   }
 }
@@ -56,7 +61,7 @@ HWY_INLINE void store_first(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 cou
   } else {
     HWY_ALIGN Lane copy[lanes_of(tag)];
     hn::Store(vector, tag, copy);
-    std::memcpy(to, copy, count * sizeof(Lane));
+    copy_bytes(to, copy, count * sizeof(Lane));
   }
 }
 

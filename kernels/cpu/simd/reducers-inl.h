@@ -20,6 +20,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 
+constexpr i64 kVectorBytes = lanes_of(hn::ScalableTag<uint8_t>());
+
+// Whether a reducer is worth code specialised for window sizes and unrolling. The others get each
+// family's general loop, which keeps the build short.
+constexpr bool is_hot(DType dtype, i64 lane_bytes) {
+  return lane_bytes < 8 && (kVectorBytes > 16 || !HWY_ARCH_X86 || dtype == DType::f32);
+}
+
+template <class Op>
+constexpr bool kIsHot = is_hot(Op::kType, sizeof(typename Op::Lane));
+
 // Types and defaults that all reducers share. A State is `kPartCount` vectors, which families may
 // shuffle or spill without knowing what they hold.
 template <DType kElementType, class LaneT, int kPartCount>
@@ -209,7 +220,7 @@ struct GeneralNorm : Reducer<kType, double, 2> {
   static HWY_INLINE State lift(Vector input, Indices /*where*/) {
     return {hn::Abs(input), hn::Set(Tag(), 1)};
   }
-  HWY_INLINE State merge(State a, State b) const {
+  HWY_NOINLINE State merge(State a, State b) const {
     const auto b_leads = hn::AndNot(hn::Le(b.part[0], a.part[0]), hn::Eq(a.part[0], a.part[0]));
     const auto leader = [&](int part) HWY_ATTR {
       return hn::IfThenElse(b_leads, b.part[part], a.part[part]);
@@ -283,6 +294,24 @@ class Sink {
   // is cheaper than a partial store, and the caller overwrites the rest next.
   HWY_INLINE void put(typename Op::State state, typename Op::Vector factor, i64 position,
                       i64 room = Op::kLanes) const {
+    // Stores of every index type are most of a kernel's code, so only f32 has them in line.
+    if constexpr (kIsHot<Op> && (!Op::kIndexed || Op::kType == DType::f32)) {
+      store(state, factor, position, room);
+    } else {
+      store_out_of_line(state.part[0], state.part[Op::kParts - 1], factor, position, room);
+    }
+  }
+
+ private:
+  HWY_NOINLINE void store_out_of_line(typename Op::Vector first, typename Op::Vector last,
+                                      typename Op::Vector factor, i64 position, i64 room) const {
+    typename Op::State state{first};
+    state.part[Op::kParts - 1] = last;
+    store(state, factor, position, room);
+  }
+
+  HWY_INLINE void store(typename Op::State state, typename Op::Vector factor, i64 position,
+                        i64 room) const {
     const typename Op::Tag tag;
     store_result(encode<Op::kType, Op::kSelects>(tag, op_.finish(state, factor)),
                  StoredTag<Op::kType, typename Op::Tag>(), output_ + position, room, bypass_);
@@ -292,7 +321,6 @@ class Sink {
     }
   }
 
- private:
   Op op_;
   typename Op::Element* output_;
   void* indices_;

@@ -13,21 +13,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 
-constexpr i64 kVectorBytes = lanes_of(hn::ScalableTag<uint8_t>());
-
 inline i64 lanes_of(const Arithmetic& arithmetic) { return kVectorBytes / arithmetic.lane_bytes(); }
 
-// Whether a reducer is worth code specialised for window sizes and unrolling. The others get each
-// family's general loop, which keeps the build short.
-template <class Op>
-constexpr bool kIsHot = sizeof(typename Op::Lane) < 8 && (kVectorBytes > 16 || !HWY_ARCH_X86);
-
 inline bool is_hot(const Arithmetic& arithmetic) {
-  return arithmetic.lane != LaneType::f64 && (kVectorBytes > 16 || !HWY_ARCH_X86);
+  return is_hot(arithmetic.dtype, arithmetic.lane_bytes());
 }
 
 // Calls `Choose::template with<Op>(arguments…)` for the reducer that implements `arithmetic`.
-// `Choose::kTakesBytes` says whether 8-bit lanes can occur.
+// `Choose::kTakesBytes` and `kTakesRare` say whether 8-bit lanes and rare arithmetic can occur.
 template <class Choose>
 struct ReducerSwitch {
   template <class... Arguments>
@@ -53,6 +46,7 @@ struct ReducerSwitch {
   static auto for_type(const Arithmetic& arithmetic, const Arguments&... arguments) {
     constexpr bool kIsInteger = sizeof(Stored<kType>) == 1;
     using Narrow = std::conditional_t<kType == DType::f64, double, float>;
+    using Wide = std::conditional_t<Choose::kTakesRare, double, Narrow>;
     const bool wide = arithmetic.lane == LaneType::f64;
     if constexpr (kIsInteger && Choose::kTakesBytes) {
       if (arithmetic.lane == LaneType::byte) {
@@ -63,17 +57,20 @@ struct ReducerSwitch {
       if (arithmetic.reduction == Reduction::plain_norm) {
         return Choose::template with<PlainNorm<kType>>(arguments...);
       }
-      if (arithmetic.reduction == Reduction::general_norm) {
+    }
+    if constexpr (!kIsInteger && Choose::kTakesRare) {
+      if (arithmetic.reduction == Reduction::general_norm)
         return Choose::template with<GeneralNorm<kType>>(arguments...);
-      }
     }
     if (arithmetic.reduction == Reduction::sum) {
-      return wide ? Choose::template with<Average<kType, double>>(arguments...)
+      return wide ? Choose::template with<Average<kType, Wide>>(arguments...)
                   : Choose::template with<Average<kType, Narrow>>(arguments...);
     }
     constexpr bool kCareful = !kIsInteger && (kType == DType::f64 || !NanWatch::kExists);
     if (arithmetic.reduction == Reduction::argmax) {
-      return wide ? Choose::template with<ArgMaximum<kType, double, !kIsInteger>>(arguments...)
+      return wide ? Choose::template with<
+                        ArgMaximum<kType, Wide, Choose::kTakesRare ? !kIsInteger : kCareful>>(
+                        arguments...)
                   : Choose::template with<ArgMaximum<kType, Narrow, kCareful>>(arguments...);
     }
     return Choose::template with<Maximum<kType, Narrow, kCareful>>(arguments...);

@@ -8,6 +8,7 @@
 #endif
 
 #include "kernels/cpu/simd/reducers-inl.h"
+#include "kernels/cpu/streaming.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
@@ -15,6 +16,33 @@ namespace pooltune::cpu::HWY_NAMESPACE {
 // The most vectors of columns that are reduced together; their totals stay in the first-level
 // cache.
 constexpr i64 kMaxTotals = 128;
+
+// The order of the loads: `batch` rows at a time across all columns, `unroll` vectors side by side.
+// Which order the hardware's prefetchers follow best is hard to foresee, and makes up to twice the
+// difference.
+struct Pace {
+  i64 batch;
+  i64 unroll;
+  i64 ahead;
+};
+
+inline Pace pace_of(const Settings& settings, DType dtype) {
+  return {settings.at("batch"), settings.at("unroll"), Streaming(settings, dtype, 0).ahead};
+}
+
+// Adds the parameters for so many vectors of columns and rows; "batch" goes first.
+inline void offer_pace(Offer& offer, i64 vectors, i64 rows) {
+  Parameter batch{"batch", {vectors > 2 ? 4 : 64}};
+  for (const i64 count : {8, 16, 64}) {
+    if (batch.values.back() < std::min(count, rows)) batch.values.push_back(count);
+  }
+  Parameter unroll{"unroll", {1}};
+  for (const i64 count : {2, 8}) {
+    if (count <= vectors) unroll.values.push_back(count);
+  }
+  offer.space.parameters.insert(offer.space.parameters.begin(), {batch, unroll});
+  offer.preferred.insert({{"batch", vectors > 8 ? 8 : (vectors == 8 ? 64 : 16)}, {"unroll", 8}});
+}
 
 // Rows at even distances, whose indices also rise evenly.
 template <class Op>
@@ -39,18 +67,24 @@ class Totals {
     for (i64 i = 0; i < end - begin; ++i) states[i] = Op::start(Op::at(first_index));
   }
 
-  // Takes `batch` rows at a time across all columns: few enough for the prefetcher to follow. Each
-  // batch is summed apart, which also keeps long sums accurate.
-  HWY_INLINE void add(const Op& op, Rows<Op> rows, i64 batch, i64 ahead) {
+  // Each batch is summed apart, which keeps long sums accurate.
+  HWY_INLINE void add(const Op& op, Rows<Op> rows, const Pace& pace) {
+    const i64 batch = pace.batch;
     // Across wide rows, what comes next is the same columns of the next batch.
-    ahead_ = ahead > 0 && end_ - begin_ > 4 ? std::max(ahead, batch * rows.pitch) : ahead;
+    ahead_ = pace.ahead > 0 && end_ - begin_ > pace.unroll
+                 ? std::max(pace.ahead, batch * rows.pitch)
+                 : pace.ahead;
     const i64 whole_end = std::min(end_, width_ / Op::kLanes);
     for (; rows.count > 0; rows.count -= batch) {
       const Rows<Op> some{rows.first, std::min(batch, rows.count), rows.pitch, rows.index,
                           rows.index_step};
       i64 vector = begin_;
-      for (; vector + 4 <= whole_end; vector += 4) add_columns<4>(op, some, vector);
-      if (vector + 2 <= whole_end) add_columns<2>(op, some, std::exchange(vector, vector + 2));
+      if constexpr (kIsHot<Op> && !Op::kIndexed) {
+        for (; pace.unroll == 8 && vector + 8 <= whole_end; vector += 8)
+          add_columns<8>(op, some, vector);
+      }
+      for (; pace.unroll > 1 && vector + 2 <= whole_end; vector += 2)
+        add_columns<2>(op, some, vector);
       for (; vector < end_; ++vector) add_columns<1>(op, some, vector);
       if (rows.count <= batch) break;
       rows.first += batch * rows.pitch;

@@ -41,16 +41,24 @@ class SweepKernel : public BandKernel {
 template <class Sweeps, class Plan, class Function = Sweep<Plan>>
 struct ChooseSweeps {
   static constexpr bool kTakesBytes = Sweeps::kTakesBytes;
+  static constexpr bool kTakesRare = Sweeps::kTakesRare;
 
   template <class Op>
   static Watched<Function> with(const Plan& plan) {
-    Watched<Function> sweeps{Sweeps::template general<Op>()};
-    if constexpr (kIsHot<Op> && requires { Sweeps::template best<Op>(plan); }) {
-      sweeps.fast = Sweeps::template best<Op>(plan);
+    using Careful = typename Op::Careful;
+    if constexpr (!kIsHot<Op>) {
+      // Not worth a second version.
+      return {Sweeps::template general<Careful>()};
+    } else {
+      Watched<Function> sweeps;
+      if constexpr (requires { Sweeps::template best<Op>(plan); }) {
+        sweeps.fast = Sweeps::template best<Op>(plan);
+      } else {
+        sweeps.fast = Sweeps::template general<Op>();
+      }
+      if constexpr (kNeedsWatch<Op>) sweeps.careful = Sweeps::template general<Careful>();
+      return sweeps;
     }
-    if constexpr (kNeedsWatch<Op>)
-      sweeps.careful = Sweeps::template general<typename Op::Careful>();
-    return sweeps;
   }
 };
 

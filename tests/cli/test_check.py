@@ -1,0 +1,114 @@
+"""The CI gate. Slowdowns here are sleeps far beyond any noise; docs/check.md has the real rates."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+# Nothing is slower by this much unless a test has made it so.
+LOOSE = ["--threshold", 300]
+
+
+def verdicts(rows):
+    return [row["verdict"] for row in rows]
+
+
+def test_passes_against_the_same_executable_without_a_database(pooltune):
+    [row] = pooltune.rows("check", pooltune.config(), "--against", pooltune.executable, *LOOSE)
+    assert (row["verdict"], row["source"]) == ("ok", "default")
+    assert min(row["time_us"], row["old_us"], row["floor_us"]) > 0
+    assert not Path("pooltune.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "code"),
+    [
+        ({}, {"delay_us": 20000}, "slower", 1),
+        ({"delay_us": 20000}, {}, "faster", 0),
+        ({}, {"faults": 9}, "wrong", 1),
+        ({}, {"faults": 2}, "wrong", 1),
+        ({"faults": 2}, {}, "ok", 0),
+        ({"faults": 1}, {"delay_us": 5000}, "ok", 0),
+    ],
+)
+def test_compares_two_plugins(pooltune, old, new, verdict, code):
+    sides = ["--plugin", pooltune.plugin("new.so", **new), "--against"]
+    sides.append(pooltune.plugin("old.so", **old))
+    rows = pooltune.rows("check", pooltune.config(), *sides, *LOOSE, code=code)
+    assert verdicts(rows) == [verdict]
+
+
+def test_a_renamed_parameter_is_tuned_briefly_and_passes(pooltune):
+    config, old = pooltune.config(), pooltune.plugin("old.so")
+    pooltune("tune", config, "--plugin", old)
+    new = pooltune.plugin("new.so", parameter="renamed")
+    [row] = pooltune.rows("check", config, "--plugin", new, "--against", old, *LOOSE)
+    assert (row["verdict"], row["schedule"]) == ("ok", "tester:renamed=0")
+    assert "tuned briefly" in row["note"]
+
+
+@pytest.mark.parametrize(("flags", "code"), [([], 3), (["pass"], 0), (["fail"], 1)])
+def test_an_inconclusive_run_ends_as_told(pooltune, flags, code):
+    arguments = [pooltune.config(), "--against", pooltune.executable, "--budget", 1e-6]
+    flags = ["--on-inconclusive", *flags] if flags else []
+    assert verdicts(pooltune.rows("check", *arguments, *flags, code=code)) == ["inconclusive"]
+
+
+@pytest.mark.parametrize("old", ["absent", "config.json", "/bin/true"])
+def test_refuses_what_is_no_old_side(pooltune, old):
+    assert old in pooltune("check", pooltune.config(), "--against", old, code=2).stderr
+
+
+def save_baseline(pooltune, config, path, change):
+    document = json.loads(pooltune("bench", config, "--json", "--schedule", "gather").stdout)
+    change(document)
+    Path(path).write_text(json.dumps(document))
+
+
+def test_a_baseline_is_replayed_and_its_differences_are_listed(pooltune):
+    def change(document):
+        document["context"]["devices"][0]["environment"]["compiler"] = "an older one"
+        document["results"][0]["time_us"] *= 1e3
+
+    save_baseline(pooltune, pooltune.config({}, {"name": "gone", "kernel": 2}), "b.json", change)
+    config = pooltune.config({"name": "renamed"}, {"name": "new", "kernel": 4})
+    done = pooltune("check", config, "--baseline", "b.json", "--json")
+    document = json.loads(done.stdout)
+    assert document["results"][0]["schedule"].startswith("gather:")
+    assert set(verdicts(document["results"])) <= {"ok", "faster"}
+    assert (document["context"]["added"], document["context"]["missing"]) == (["new"], ["gone"])
+    assert 'compiler: was "an older one"' in done.stderr
+
+
+def test_a_folder_gives_this_devices_baseline(pooltune):
+    def foreign(document):
+        document["results"][0] |= {"device": "another", "time_us": 1e-6}
+
+    def impossible(document):
+        document["results"][0]["time_us"] = 1e-6
+
+    config = pooltune.config()
+    Path("saved").mkdir()
+    save_baseline(pooltune, config, "saved/a.json", foreign)
+    for baseline in ("saved", "saved/a.json"):
+        rows = pooltune.rows("check", config, "--baseline", baseline, code=3)
+        assert verdicts(rows) == ["inconclusive"]
+    save_baseline(pooltune, config, "saved/b.json", impossible)
+    # Beside a busy process, as other tests may be, the verdict is rightly left open.
+    flags = ["--baseline", "saved", "--on-inconclusive", "fail"]
+    [row] = pooltune.rows("check", config, *flags, code=1)
+    assert row["old_us"] == 1e-6
+    assert row["verdict"] == "slower" or "another process was busy" in row["note"]
+
+
+def test_reports_keep_names_as_text(pooltune):
+    name = 'a|b <img src="x"> & [link](y) _c_'
+    sides = ["--plugin", pooltune.plugin("new.so", faults=6), "--against", pooltune.plugin()]
+    config = pooltune.config({"name": name})
+    pooltune("check", config, *sides, "--junit", "r.xml", "--markdown", "r.md", code=1)
+    suite = ElementTree.parse("r.xml").find("testsuite")
+    assert suite.get("failures") == "1"
+    assert suite.find("testcase").get("name").startswith(name)
+    line = Path("r.md").read_text().splitlines()[-1]
+    assert line.count("|") == 8 and not any(part in line for part in ("<", "[", "_c_"))

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "tuner/measure/stopwatch.h"
+
+namespace pooltune {
+
+// Whether this is a virtual machine, whose host may move its cores or share their caches at any
+// time.
+bool is_virtual_machine();
+
+// Tells whether other processes have been busy since it was made. Load averages and stolen time are
+// too slow or too rare to show a neighbour; the machine's busy time less our own shows each one.
+class NeighbourWatch {
+ public:
+  NeighbourWatch();
+
+  // Our workers count as ours only once they have ended.
+  bool saw_one() const;
+
+ private:
+  Stopwatch clock_;
+  double others_at_start_;
+};
+
+}  // namespace pooltune
