@@ -25,3 +25,4 @@ target_include_directories(pooltune_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_link_libraries(pooltune_core PUBLIC fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 add_subdirectory(cpu)
+add_subdirectory(gpu)

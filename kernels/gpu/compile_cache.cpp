@@ -1,0 +1,114 @@
+#include "kernels/gpu/compile_cache.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+namespace pooltune::gpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+// 128 bits, in hexadecimal. It guards against accidents, not against an adversary.
+std::string digest_of(std::string_view bytes) {
+  u64 low = 0;
+  u64 high = 1;
+  for (const unsigned char byte : bytes) {
+    low = random_bits(low, byte);
+    high = random_bits(high, low);
+  }
+  return fmt::format("{:016x}{:016x}", high, low);
+}
+
+// A file is the digest of the rest, a line of resources, and the code.
+std::string encode(const Binary& binary) {
+  const Resources& used = binary.resources;
+  const std::string body = fmt::format("{} {} {}\n{}", used.registers, used.spilled_bytes,
+                                       used.local_bytes, binary.code);
+  return digest_of(body) + "\n" + body;
+}
+
+std::optional<Binary> decode(std::istream& file) {
+  std::string digest;
+  std::getline(file, digest);
+  std::stringstream body;
+  body << file.rdbuf();
+  if (digest_of(body.view()) != digest) return std::nullopt;
+  Binary binary{.code = std::string(body.view().substr(body.view().find('\n') + 1))};
+  body >> binary.resources.registers >> binary.resources.spilled_bytes >>
+      binary.resources.local_bytes;
+  return binary;
+}
+
+bool write_whole(const fs::path& path, std::string_view bytes) {
+  std::error_code error;
+  if (fs::create_directories(path.parent_path(), error)) {
+    fs::permissions(path.parent_path(), fs::perms::owner_all, error);
+  }
+  std::string temporary = path.string() + ".XXXXXX";
+  const int file = mkstemp(temporary.data());
+  if (file < 0) return false;
+  const bool is_whole = write(file, bytes.data(), bytes.size()) == std::ssize(bytes);
+  if (close(file) == 0 && is_whole && std::rename(temporary.c_str(), path.c_str()) == 0)
+    return true;
+  unlink(temporary.c_str());
+  return false;
+}
+
+fs::path path_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+fs::path default_cache_directory() {
+  if (fs::path own = path_in("POOLTUNE_CACHE_DIR"); !own.empty()) return own;
+  if (const fs::path caches = path_in("XDG_CACHE_HOME"); !caches.empty())
+    return caches / "pooltune";
+  const fs::path home = path_in("HOME");
+  return home.empty() ? home : home / ".cache" / "pooltune";
+}
+
+CompileCache::CompileCache(std::unique_ptr<Compiler> compiler, std::string arch, fs::path directory)
+    : compiler_(std::move(compiler)), arch_(std::move(arch)), directory_(std::move(directory)) {}
+
+std::optional<Binary> CompileCache::recall(const std::string& key) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = unsaved_.find(key); found != unsaved_.end()) return found->second;
+  }
+  if (directory_.empty()) return std::nullopt;
+  std::ifstream file(directory_ / key, std::ios::binary);
+  return decode(file);
+}
+
+void CompileCache::remember(const std::string& key, const Binary& binary) {
+  if (!directory_.empty() && write_whole(directory_ / key, encode(binary))) return;
+  const std::scoped_lock lock(mutex_);
+  unsaved_[key] = binary;
+}
+
+Binary CompileCache::compile(const std::string& source) {
+  const std::string key =
+      digest_of(fmt::format("{}\n{}\n{}", compiler_->identity(), arch_, source)) + ".gpu";
+  if (std::optional<Binary> known = recall(key)) return std::move(*known);
+  Binary binary = compiler_->compile(source, arch_);
+  remember(key, binary);
+  return binary;
+}
+
+void CompileCache::precompile(std::span<const std::string> sources) {
+#pragma omp parallel for schedule(dynamic) if (sources.size() > 1)
+  for (i64 i = 0; i < std::ssize(sources); ++i) {
+    try {
+      compile(sources[i]);
+    } catch (const MachineError&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace pooltune::gpu

@@ -1,0 +1,93 @@
+// A team per sequence or, with HAS_MERGE, per piece of one. A row is a tap, and a column a channel.
+
+struct Rows {
+  Position begin;
+  Position end;
+};
+
+DEVICE Rows rows_of(const Call& call, Item sequence) {
+  const i64* offsets = static_cast<const i64*>(call.second);
+  return {Position(offsets[sequence]), Position(offsets[sequence + 1])};
+}
+
+DEVICE States reduce_rows(const Call& call, const Member& member, Rows rows) {
+  return combine(fold(member, rows.end - rows.begin, [&](Position step, bool wanted) {
+    return load_tap(call, member.channel, rows.begin + step, wanted);
+  }));
+}
+
+DEVICE void store_sequence(const Call& call, const Member& member, Item sequence, Rows rows,
+                           const States& totals) {
+  using Total = decltype(Reducer::value(State()));
+  const auto length = Total(rows.end - rows.begin);
+  const Total divisor = kDividesByLength ? length : kDividesByRoot ? sqrt(length) : 1;
+  const Total scale = 1 / divisor;
+  Pack<Result, kGroup> results;
+  UNROLL for (int i = 0; i < kGroup; ++i) {
+    const Element value = element_of(Value(Reducer::value(totals.at[i]) * scale));
+    const Result empty{bit_copy<Element>(kPadBits), -1};
+    results.at[i] = rows.begin == rows.end ? empty : Result{value, i64(place_of(totals.at[i]))};
+  }
+  store_results(call, i64(sequence) * kChannels + member.channel, results);
+}
+
+#if !HAS_MERGE
+
+KERNEL(pool_segments) {
+  const Member member(call, call.count);
+  Rows rows = member.active ? rows_of(call, member.item) : Rows{};
+  if (kTakesFirst) rows.end = smaller(rows.end, rows.begin + 1);
+  if (kTakesLast) rows.begin = larger(rows.begin, rows.end - 1);
+  const States totals = reduce_rows(call, member, rows);
+  if (member.leads()) store_sequence(call, member, member.item, rows, totals);
+}
+
+#else
+
+// The rows are cut wherever a sequence begins and at every multiple of kChunkRows. The piece of
+// sequence s in chunk c gets the number s + c, so the pieces are numbered without a prefix sum.
+DEVICE Item piece_of(Item sequence, Position row) {
+  return sequence + Item(Place(row) / kChunkRows);
+}
+
+DEVICE Item sequence_with(const Call& call, Item piece) {
+  Item low = 0;
+  Item high = call.count;
+  while (high - low > 1) {
+    const Item middle = low + (high - low) / 2;
+    if (piece_of(middle, rows_of(call, middle).begin) <= piece)
+      low = middle;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+DEVICE Position pieces_in(Rows rows) {
+  return Position(piece_of(1, rows.end) - piece_of(0, rows.begin));
+}
+
+KERNEL(pool_chunks) {
+  const Member member(call, piece_of(call.count, rows_of(call, call.count - 1).end));
+  const Item sequence = sequence_with(call, member.item);
+  const Rows rows = rows_of(call, sequence);
+  const Position chunk = member.active ? Position(member.item - sequence) * kChunkRows : 0;
+  const States totals =
+      reduce_rows(call, member, {larger(rows.begin, chunk), smaller(rows.end, chunk + kChunkRows)});
+  if (!member.leads()) return;
+  if (pieces_in(rows) == 1)
+    store_sequence(call, member, sequence, rows, totals);
+  else
+    store(part_totals(call, member.item, member), totals);
+}
+
+KERNEL(pool_merge) {
+  const Member member(call, call.count);
+  const Rows rows = member.active ? rows_of(call, member.item) : Rows{};
+  const bool is_cut = pieces_in(rows) > 1;
+  const States totals =
+      merge_parts(call, member, piece_of(member.item, rows.begin), is_cut ? pieces_in(rows) : 0);
+  if (member.leads() && is_cut) store_sequence(call, member, member.item, rows, totals);
+}
+
+#endif
