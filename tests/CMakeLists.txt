@@ -30,3 +30,6 @@ foreach(file IN LISTS cli_tests)
   add_test(NAME cli_${name} COMMAND ${POOLTUNE_PYTHON} -B -m pytest ${file})
   set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT POOLTUNE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+add_subdirectory(emulator)
+add_subdirectory(gpu)
