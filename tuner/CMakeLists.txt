@@ -15,7 +15,7 @@ pooltune_add_layer(pooltune_config FOLDERS config io LIBRARIES pooltune_core nlo
 pooltune_add_layer(pooltune_verify FOLDERS verify LIBRARIES pooltune_core)
 pooltune_add_layer(pooltune_tuner
   FOLDERS database jobs measure report search worker
-  LIBRARIES pooltune_config pooltune_verify pooltune_cpu SQLite::SQLite3 benchmark::benchmark)
+  LIBRARIES pooltune_config pooltune_verify pooltune_cpu pooltune_gpu SQLite::SQLite3 benchmark::benchmark)
 target_compile_definitions(pooltune_tuner PUBLIC POOLTUNE_VERSION="${PROJECT_VERSION}")
 pooltune_optimise_lightly(pooltune_config)
 pooltune_optimise_lightly(pooltune_tuner)

@@ -60,6 +60,7 @@ struct Shared {
 // Each is in the file of its name.
 void add_bench(Flags program, Shared& shared);
 void add_check(Flags program, Shared& shared);
+void add_compile(Flags program, Shared& shared);
 void add_db(Flags program, Shared& shared);
 void add_devices(Flags program, Shared& shared);
 void add_export(Flags program, Shared& shared);

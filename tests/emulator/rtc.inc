@@ -26,8 +26,9 @@ RTC(Result) RTC(Version)(int* major, int* minor) {
 }
 
 RTC(Result)
-RTC(CreateProgram)(RTC(Program) * program, const char* source, const char* /*name*/, int /*count*/,
-                   Strings /*headers*/, Strings /*names*/) {
+RTC(CreateProgram)
+(RTC(Program) * program, const char* source, const char* /*name*/, int /*count*/,
+ Strings /*headers*/, Strings /*names*/) {
   hand_out(program, new Compilation{source});
   return {};
 }

@@ -2,6 +2,8 @@
 
 #include "kernels/base/error.h"
 #include "kernels/cpu/cpu_backend.h"
+#include "kernels/gpu/families.h"
+#include "kernels/gpu/gpu.h"
 
 namespace pooltune {
 namespace {
@@ -14,11 +16,17 @@ cpu::SimdTarget simd_target(std::string_view name) {
   throw MachineError("this CPU does not run {}; its best is --simd {}", name, name_of(targets[0]));
 }
 
+gpu::Vendor vendor_named(std::string_view backend) {
+  for (const gpu::Vendor vendor : {gpu::Vendor::cuda, gpu::Vendor::rocm}) {
+    if (backend == name_of(vendor)) return vendor;
+  }
+  throw MachineError("this build has no {} backend", backend);
+}
+
 }  // namespace
 
 int count_devices(std::string_view backend) {
-  if (backend == "cpu") return 1;
-  throw MachineError("this build has no {} backend", backend);
+  return backend == "cpu" ? 1 : gpu::count_devices(vendor_named(backend));
 }
 
 std::unique_ptr<Backend> open_backend(std::string_view backend, int device, std::string_view simd) {
@@ -27,9 +35,14 @@ std::unique_ptr<Backend> open_backend(std::string_view backend, int device, std:
     throw MachineError("there is no {} device {}; --device can be 0 to {}", backend, device,
                        count - 1);
   }
+  if (backend != "cpu") return gpu::open_backend(vendor_named(backend), device);
   return cpu::open_backend(simd_target(simd));
 }
 
-std::vector<Family> family_vocabulary() { return cpu::families_for(cpu::SimdTarget::portable); }
+std::vector<Family> family_vocabulary() {
+  std::vector<Family> all = cpu::families_for(cpu::SimdTarget::portable);
+  for (Family& family : gpu::families_for({})) all.push_back(std::move(family));
+  return all;
+}
 
 }  // namespace pooltune

@@ -1,0 +1,18 @@
+# `cpack` makes a tarball that runs from wherever it is unpacked. Beside the program it has the
+# libraries that it links, and gpu-check with what that reads, laid out as in the source tree.
+set(bundle COMPONENT bundle EXCLUDE_FROM_ALL)
+set(bundled_libraries lib/pooltune)
+
+set_property(TARGET pooltune_app APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../${bundled_libraries}")
+install(PROGRAMS scripts/gpu-check DESTINATION scripts ${bundle})
+install(DIRECTORY tests/conformance DESTINATION tests ${bundle} USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY configs docs DESTINATION . ${bundle})
+install(FILES README.md LICENSE DESTINATION . ${bundle} OPTIONAL)
+install(CODE "set(program \"$<TARGET_FILE:pooltune_app>\")\nset(destination ${bundled_libraries})" ${bundle})
+install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/BundleLibraries.cmake ${bundle})
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+string(TOLOWER "pooltune-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" CPACK_PACKAGE_FILE_NAME)
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};pooltune;ALL;/;${PROJECT_BINARY_DIR};pooltune;bundle;/")
+include(CPack)
