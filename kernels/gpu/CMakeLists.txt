@@ -15,8 +15,8 @@ endforeach()
 file(CONFIGURE OUTPUT device_files.inc CONTENT "@entries@" @ONLY)
 
 add_library(pooltune_gpu STATIC
-  binding.cpp compile_cache.cpp families.cpp gpu.cpp gpu_backend.cpp program.cpp target.cpp
-  ${family_files})
+  binding.cpp child_process.cpp compile_cache.cpp families.cpp gpu.cpp gpu_backend.cpp program.cpp
+  target.cpp ${family_files})
 target_include_directories(pooltune_gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(pooltune_gpu PUBLIC pooltune_core)
 pooltune_define_source_hash(gpu_backend.cpp ${device_files} ${family_files})

@@ -30,7 +30,7 @@ class Compiler {
 
   // Its name and version.
   virtual std::string identity() const = 0;
-  // May be called from several threads. hipRTC 5 crashes on an architecture that it does not know.
+  // For one thread at a time. hipRTC 5 crashes on an architecture that it does not know.
   virtual Binary compile(const std::string& source, const std::string& arch) const = 0;
 };
 

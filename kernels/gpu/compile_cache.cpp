@@ -1,15 +1,21 @@
 #include "kernels/gpu/compile_cache.h"
 
+#include <omp.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
 
+#include "kernels/gpu/child_process.h"
+
 namespace pooltune::gpu {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Each compiler takes a few hundred MiB.
+constexpr size_t kMaxChildren = 16;
 
 // 128 bits, in hexadecimal. It guards against accidents, not against an adversary.
 std::string digest_of(std::string_view bytes) {
@@ -42,11 +48,15 @@ std::optional<Binary> decode(std::istream& file) {
   return binary;
 }
 
-bool write_whole(const fs::path& path, std::string_view bytes) {
+// Makes the directory if need be.
+bool is_writable(const fs::path& directory) {
   std::error_code error;
-  if (fs::create_directories(path.parent_path(), error)) {
-    fs::permissions(path.parent_path(), fs::perms::owner_all, error);
-  }
+  if (fs::create_directories(directory, error))
+    fs::permissions(directory, fs::perms::owner_all, error);
+  return fs::is_directory(directory, error) && access(directory.c_str(), W_OK) == 0;
+}
+
+bool write_whole(const fs::path& path, std::string_view bytes) {
   std::string temporary = path.string() + ".XXXXXX";
   const int file = mkstemp(temporary.data());
   if (file < 0) return false;
@@ -75,40 +85,47 @@ fs::path default_cache_directory() {
 CompileCache::CompileCache(std::unique_ptr<Compiler> compiler, std::string arch, fs::path directory)
     : compiler_(std::move(compiler)), arch_(std::move(arch)), directory_(std::move(directory)) {}
 
-std::optional<Binary> CompileCache::recall(const std::string& key) {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = unsaved_.find(key); found != unsaved_.end()) return found->second;
-  }
+std::optional<Binary> CompileCache::recall(const std::string& key) const {
+  if (const auto found = unsaved_.find(key); found != unsaved_.end()) return found->second;
   if (directory_.empty()) return std::nullopt;
   std::ifstream file(directory_ / key, std::ios::binary);
   return decode(file);
 }
 
-void CompileCache::remember(const std::string& key, const Binary& binary) {
-  if (!directory_.empty() && write_whole(directory_ / key, encode(binary))) return;
-  const std::scoped_lock lock(mutex_);
-  unsaved_[key] = binary;
+std::string CompileCache::key_of(const std::string& source) const {
+  return digest_of(fmt::format("{}\n{}\n{}", compiler_->identity(), arch_, source)) + ".gpu";
 }
 
 Binary CompileCache::compile(const std::string& source) {
-  const std::string key =
-      digest_of(fmt::format("{}\n{}\n{}", compiler_->identity(), arch_, source)) + ".gpu";
+  const std::scoped_lock lock(mutex_);
+  const std::string key = key_of(source);
   if (std::optional<Binary> known = recall(key)) return std::move(*known);
   Binary binary = compiler_->compile(source, arch_);
-  remember(key, binary);
+  if (!is_writable(directory_) || !write_whole(directory_ / key, encode(binary)))
+    unsaved_[key] = binary;
   return binary;
 }
 
+// In processes, not threads: hipRTC 5 crashes if two threads call it at once.
 void CompileCache::precompile(std::span<const std::string> sources) {
-#pragma omp parallel for schedule(dynamic) if (sources.size() > 1)
-  for (i64 i = 0; i < std::ssize(sources); ++i) {
-    try {
-      compile(sources[i]);
-    } catch (const MachineError&) {
-      continue;
-    }
+  const std::scoped_lock lock(mutex_);
+  std::vector<const std::string*> missing;
+  for (const std::string& source : sources) {
+    if (!recall(key_of(source))) missing.push_back(&source);
   }
+  if (missing.size() < 2 || !is_writable(directory_)) return;
+  const int children =
+      std::min(omp_get_num_procs(), static_cast<int>(std::min(missing.size(), kMaxChildren)));
+  run_in_children(children, [&](int child) {
+    for (size_t i = child; i < missing.size(); i += children) {
+      try {
+        const Binary binary = compiler_->compile(*missing[i], arch_);
+        write_whole(directory_ / key_of(*missing[i]), encode(binary));
+      } catch (const MachineError&) {
+        continue;
+      }
+    }
+  });
 }
 
 }  // namespace pooltune::gpu

@@ -27,8 +27,8 @@ class CompileCache {
   void precompile(std::span<const std::string> sources);
 
  private:
-  std::optional<Binary> recall(const std::string& key);
-  void remember(const std::string& key, const Binary& binary);
+  std::string key_of(const std::string& source) const;
+  std::optional<Binary> recall(const std::string& key) const;
 
   std::unique_ptr<Compiler> compiler_;
   std::string arch_;

@@ -7,8 +7,9 @@ namespace {
 
 const std::vector<Recipe>& recipes() {
   static const std::vector<Recipe> kRecipes{
-      slide_recipe(),  tile_recipe(),   direct_recipe(),   reduce_recipe(),     segments_recipe(),
-      chunks_recipe(), gather_recipe(), tvm_pool_recipe(), tvm_global_recipe(), floor_recipe()};
+      slide_recipe(),      tile_recipe(),   direct_recipe(),      reduce_recipe(),
+      ragged_recipe(),     chunks_recipe(), interpolate_recipe(), tvm_pool_recipe(),
+      tvm_global_recipe(), floor_recipe()};
   return kRecipes;
 }
 

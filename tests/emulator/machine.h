@@ -11,11 +11,8 @@
 #include "tests/emulator/refusal.h"
 
 // What the stand-ins for both vendors' drivers share. Work is done as soon as it is enqueued.
-// Everything throws Refusal where a real driver would give an error. These variables steer it:
-//   POOLTUNE_EMULATOR_ORDER=forward|reverse  of waves and lanes; otherwise launches take turns
-//   POOLTUNE_EMULATOR_FAULT, _HANG=ENTRY     the kernel of that name faults, or never ends
-//   POOLTUNE_EMULATOR_LAST_BLOCKS=N          only so many blocks at the end of each grid are run
-//   POOLTUNE_EMULATOR_NO_DEVICE=1            the drivers find no device
+// Everything throws Refusal where a real driver would give an error. docs/gpu.md lists the
+// environment variables that steer it.
 namespace pooltune::emulator {
 
 inline constexpr const char* kDeviceName = "EMULATED GPU on the CPU";

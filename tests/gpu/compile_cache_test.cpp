@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <atomic>
 #include <fstream>
 
 namespace pooltune::gpu {
@@ -12,8 +11,7 @@ namespace fs = std::filesystem;
 
 class CountingCompiler final : public Compiler {
  public:
-  CountingCompiler(std::atomic<int>& runs, std::string identity)
-      : runs_(runs), identity_(std::move(identity)) {}
+  CountingCompiler(int& runs, std::string identity) : runs_(runs), identity_(std::move(identity)) {}
 
   std::string identity() const override { return identity_; }
 
@@ -25,7 +23,7 @@ class CountingCompiler final : public Compiler {
   }
 
  private:
-  std::atomic<int>& runs_;
+  int& runs_;
   std::string identity_;
 };
 
@@ -39,7 +37,7 @@ class CompileCacheTest : public ::testing::Test {
 
   fs::path directory =
       fs::path(::testing::TempDir()) / ("pooltune-cache-" + std::to_string(getpid()));
-  std::atomic<int> runs = 0;
+  int runs = 0;
 };
 
 TEST_F(CompileCacheTest, ServesAnotherProcessFromDisk) {
@@ -85,7 +83,7 @@ TEST_F(CompileCacheTest, PrecompilingLeavesErrorsForLater) {
   cache.precompile(std::vector<std::string>{"a", "", "b"});
   cache.compile("a");
   cache.compile("b");
-  EXPECT_EQ(runs, 3);
+  EXPECT_EQ(runs, 0) << "both were compiled in other processes";
   EXPECT_THROW(cache.compile(""), MachineError);
 }
 

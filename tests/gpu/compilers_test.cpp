@@ -9,6 +9,7 @@
 #include "kernels/gpu/gpu.h"
 #include "kernels/schedule/catalog.h"
 #include "tests/gpu/problems.h"
+#include "tests/gpu/property.h"
 #include "tuner/config/problem_json.h"
 
 namespace pooltune::testing {
@@ -53,22 +54,28 @@ std::vector<Sample> samples() {
        {}}};
 }
 
-std::unique_ptr<gpu::Compiler> installed_compiler(gpu::Vendor vendor) {
-  try {
-    return gpu::open_compiler(vendor);
-  } catch (const MachineError&) {
-    return nullptr;
+class RealCompiler : public ::testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    try {
+      cache.emplace(gpu::open_compiler(target.vendor), target.arch);
+    } catch (const MachineError& error) {
+      GTEST_SKIP() << error.what();
+    }
   }
-}
 
-class RealCompiler : public ::testing::TestWithParam<const char*> {};
+  gpu::Resources resources_of(const Problem& problem, const Schedule& schedule,
+                              bool aligned = true) {
+    return cache->compile(gpu::program_for(problem, schedule, target).value().source(aligned))
+        .resources;
+  }
+
+  gpu::Target target = gpu::target_for(GetParam());
+  std::vector<Family> families = gpu::families_for(target);
+  std::optional<gpu::CompileCache> cache;
+};
 
 TEST_P(RealCompiler, CompilesEveryFamilyWithoutSpills) {
-  const gpu::Target target = gpu::target_for(GetParam());
-  auto compiler = installed_compiler(target.vendor);
-  if (!compiler) GTEST_SKIP() << "the compiler is not installed";
-  gpu::CompileCache cache(std::move(compiler), target.arch);
-  const std::vector<Family> families = gpu::families_for(target);
   std::set<std::string> compiled;
   for (const Sample& sample : samples()) {
     const Catalog catalog(families, sample.problem, {});
@@ -77,9 +84,7 @@ TEST_P(RealCompiler, CompilesEveryFamilyWithoutSpills) {
       schedules.push_back(catalog.find(family)->preferred());
     for (const Schedule& schedule : schedules) {
       SCOPED_TRACE(schedule.text() + " for " + to_config_text(sample.problem));
-      const gpu::Resources used =
-          cache.compile(gpu::program_for(sample.problem, schedule, target).value().source())
-              .resources;
+      const gpu::Resources used = resources_of(sample.problem, schedule);
       EXPECT_GT(used.registers, 0);
       EXPECT_EQ(used.spilled_bytes, 0);
       EXPECT_EQ(used.local_bytes, 0);
@@ -87,17 +92,37 @@ TEST_P(RealCompiler, CompilesEveryFamilyWithoutSpills) {
     }
   }
   EXPECT_EQ(compiled.size(), families.size());
-  EXPECT_FALSE(cache.compile(gpu::pause_program(1).source(/*aligned=*/false)).code.empty());
+  EXPECT_FALSE(cache->compile(gpu::pause_program(1).source()).code.empty());
+}
 
-  // An array with a run-time index shows that local memory would be noticed.
-  EXPECT_GE(cache
-                .compile(R"(extern "C" __global__ void hoard(int* data) {
+// The emulator's compiler lets things pass that these refuse.
+TEST_P(RealCompiler, CompilesRandomSchedules) {
+  check_cases(20, [&] {
+    const Problem problem = pick_problem(pick<i64>({20'000, 20'000'000}));
+    const Catalog catalog(families, problem, {});
+    const bool is_default = pick({false, true});
+    const Catalog::Entry& entry =
+        catalog.entries()[pick_between(0, std::ssize(catalog.entries()) - 1)];
+    const Schedule schedule = is_default ? catalog.default_schedule() : pick_schedule(entry);
+    const std::string place = schedule.text() + " for " + to_config_text(problem);
+    try {
+      const gpu::Resources used =
+          resources_of(problem, schedule, is_default || pick({false, true}));
+      if (is_default && used.spilled_bytes > 0) RC_FAIL(place + " spills");
+    } catch (const MachineError& error) {
+      RC_FAIL(place + ": " + error.what());
+    }
+  });
+}
+
+// An array with a run-time index cannot stay in registers.
+TEST_P(RealCompiler, ReportsLocalMemory) {
+  const std::string source = R"(extern "C" __global__ void hoard(int* data) {
       int own[512];
       for (int i = 0; i < data[0]; ++i) own[data[i]] = i;
       data[0] = own[data[1]];
-    })")
-                .resources.local_bytes,
-            2048);
+    })";
+  EXPECT_GE(cache->compile(source).resources.local_bytes, 2048);
 }
 
 INSTANTIATE_TEST_SUITE_P(Architectures, RealCompiler,

@@ -46,7 +46,7 @@ TEST(Families, DefaultsSuitTheProblem) {
                                       {.in = 111, .kernel = 3, .stride = 2})),
             "tile");
   EXPECT_EQ(family_for(global_windows({.channels = 32}, 112, 112)), "reduce");
-  EXPECT_EQ(family_for(sequences({.width = 64}, 2048, 100)), "segments");
+  EXPECT_EQ(family_for(sequences({.width = 64}, 2048, 100)), "ragged");
   EXPECT_EQ(family_for(sequences({.width = 128}, 3, 60000)), "chunks");
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "tests/gpu/emulated.h"
-#include "tests/support/generators.h"
+#include "tests/gpu/property.h"
 #include "tuner/config/problem_json.h"
 
 namespace pooltune::testing {
@@ -15,7 +15,7 @@ struct Sweep {
   const char* name;
   const char* family;
   Problem (*pick_problem)();
-  int cases;  // each costs a compilation; a max_success in RC_PARAMS takes its place
+  int cases;
 };
 
 void PrintTo(const Sweep& sweep, std::ostream* out) { *out << sweep.name; }
@@ -39,8 +39,7 @@ void check_random_schedule(const Sweep& sweep) {
   const Catalog catalog(backend.families, problem, {});
   const Catalog::Entry* entry = catalog.find(sweep.family);
   if (entry == nullptr) RC_DISCARD("the family does not take the problem");
-  const std::vector<Settings> all = entry->offer.space.enumerate();
-  const Schedule schedule{sweep.family, all[pick_between(0, std::ssize(all) - 1)]};
+  const Schedule schedule = pick_schedule(*entry);
   std::string fault;
   try {
     fault = fault_of(backend, problem, *catalog.prepare(schedule), entry->family->role);
@@ -55,17 +54,7 @@ void check_random_schedule(const Sweep& sweep) {
 class RandomSchedules : public ::testing::TestWithParam<Sweep> {};
 
 TEST_P(RandomSchedules, MatchTheReference) {
-  rc::detail::TestParams params = rc::detail::configuration().testParams;
-  if (params.maxSuccess == rc::detail::TestParams().maxSuccess)
-    params.maxSuccess = GetParam().cases;
-  params.seed += std::hash<std::string_view>()(GetParam().name);
-  params.maxDiscardRatio = 200;
-  const auto result = rc::detail::checkTestable([] { check_random_schedule(GetParam()); },
-                                                rc::detail::TestMetadata{}, params);
-  // The draws that RapidCheck would list say less than the failure's own words.
-  rc::detail::FailureResult failure;
-  if (result.match(failure)) FAIL() << failure.description;
-  EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << "too few problems suit the family";
+  check_cases(GetParam().cases, [] { check_random_schedule(GetParam()); });
 }
 
 const std::vector<Sweep> kSweeps{
@@ -74,10 +63,10 @@ const std::vector<Sweep> kSweeps{
     {"tile_of_a_plane", "tile", large_planes, 40},
     {"direct", "direct", any_window, 48},
     {"reduce", "reduce", any_window, 48},
-    {"segments", "segments", any_sequences, 28},
+    {"ragged", "ragged", any_sequences, 28},
     {"chunks", "chunks", any_sequences, 28},
-    {"bilinear", "gather", [] { return Problem(pick_bilinear_problem()); }, 16},
-    {"roi_align", "gather", [] { return Problem(pick_roi_align_problem()); }, 20},
+    {"bilinear", "interpolate", [] { return Problem(pick_bilinear_problem()); }, 16},
+    {"roi_align", "interpolate", [] { return Problem(pick_roi_align_problem()); }, 20},
     {"tvm_pool", "tvm-pool", any_window, 8},
     {"tvm_global", "tvm-global", any_window, 8},
 #ifdef POOLTUNE_HAS_CUDNN

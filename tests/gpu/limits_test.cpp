@@ -65,7 +65,7 @@ TEST(Limits, KernelsAndPaddingPast32Bits) {
   }
 }
 
-// A single thread adds up all of them under `direct` and `segments`, which is the worst case.
+// A single thread adds up all of them under `direct` and `ragged`, which is the worst case.
 TEST(Limits, TheMeanOf2To25OnesIsOne) {
   constexpr i64 kOnes = i64{1} << 25;
   Backend& backend = emulated_device();
@@ -80,7 +80,7 @@ TEST(Limits, TheMeanOf2To25OnesIsOne) {
   const Problem sequence = SequenceProblem{.reduce = SequenceReduction::average,
                                            .offsets = Offsets({offsets.begin(), offsets.end()})};
   for (const auto& [problem, schedule] :
-       {std::pair(window, "direct"), {window, "reduce:parts=16"}, {sequence, "segments:lanes=1"}}) {
+       {std::pair(window, "direct"), {window, "reduce:parts=16"}, {sequence, "ragged:lanes=1"}}) {
     const auto kernel = prepare(backend, problem, schedule);
     const DeviceMemory workspace = backend.allocate(kernel->workspace_bytes());
     backend.fill(output.get(), std::byte{0}, sizeof(float));

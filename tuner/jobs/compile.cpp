@@ -1,12 +1,6 @@
 #include "tuner/jobs/compile.h"
 
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstring>
-
+#include "kernels/gpu/child_process.h"
 #include "kernels/gpu/families.h"
 #include "kernels/gpu/gpu.h"
 #include "tuner/jobs/tune.h"
@@ -16,23 +10,8 @@ namespace {
 
 // In a child process, since hipRTC 5 crashes on an architecture that it does not know.
 bool can_compile(const gpu::Compiler& compiler, const std::string& arch) {
-  const pid_t child = fork();
-  if (child < 0) throw MachineError("cannot start the compiler: {}", std::strerror(errno));
-  if (child == 0) {
-    const rlimit no_core_files{0, 0};
-    setrlimit(RLIMIT_CORE, &no_core_files);
-    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
-    try {
-      _exit(compiler.compile(gpu::pause_program(0).source(), arch).code.empty() ? 1 : 0);
-    } catch (const std::exception&) {
-      _exit(1);
-    }
-  }
-  int status = 1;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status == 0;
+  return gpu::run_in_children(
+             1, [&](int) { compiler.compile(gpu::pause_program(0).source(), arch); }) == 1;
 }
 
 std::unique_ptr<gpu::Compiler> compiler_for(const gpu::Target& target) {

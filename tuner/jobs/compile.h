@@ -10,8 +10,7 @@ namespace pooltune {
 class CompileJob {
  public:
   // Throws InputError for an architecture that the compiler does not know, and MachineError if
-  // there is no working compiler. It forks, so it must come before any thread is started.
-  // `given` is a schedule to build alone, or empty.
+  // there is no working compiler. `given` is a schedule to build alone, or empty.
   CompileJob(const std::string& arch, const std::string& given);
 
   std::string compiler() const { return cache_.compiler().identity(); }

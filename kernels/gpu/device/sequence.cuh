@@ -33,7 +33,7 @@ DEVICE void store_sequence(const Call& call, const Member& member, Item sequence
 
 #if !HAS_MERGE
 
-KERNEL(pool_segments) {
+KERNEL(pool_ragged) {
   const Member member(call, call.count);
   Rows rows = member.active ? rows_of(call, member.item) : Rows{};
   if (kTakesFirst) rows.end = smaller(rows.end, rows.begin + 1);

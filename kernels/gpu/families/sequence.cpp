@@ -1,4 +1,4 @@
-// sequence_pool, by a team per sequence (`segments`) or per run of rows (`chunks`): see
+// sequence_pool, by a team per sequence (`ragged`) or per run of rows (`chunks`): see
 // device/sequence.cuh.
 
 #include "kernels/gpu/families/team.h"
@@ -21,7 +21,7 @@ TeamWork work_of(const SequenceProblem& problem) {
           .vector = widest_vector(problem.dtype, problem.width)};
 }
 
-std::optional<Offer> offer_segments(const Problem& any, const Target& target) {
+std::optional<Offer> offer_ragged(const Problem& any, const Target& target) {
   const auto* problem = std::get_if<SequenceProblem>(&any);
   if (problem == nullptr) return std::nullopt;
   const TeamWork work = work_of(*problem);
@@ -29,13 +29,13 @@ std::optional<Offer> offer_segments(const Problem& any, const Target& target) {
                20};
 }
 
-Program segments_program(const Problem& any, const Settings& settings, const Target& target) {
+Program ragged_program(const Problem& any, const Settings& settings, const Target& target) {
   const auto& problem = std::get<SequenceProblem>(any);
   const TeamWork work = work_of(problem);
   Program program = work.program(constants_of(problem), settings, target, work.steps(), 0);
   program.files.emplace_back("sequence.cuh");
   program.count = work.items;
-  program.passes = {{"pool_segments", work.blocks(settings, work.items)}};
+  program.passes = {{"pool_ragged", work.blocks(settings, work.items)}};
   return program;
 }
 
@@ -75,9 +75,8 @@ Program chunks_program(const Problem& any, const Settings& settings, const Targe
 
 }  // namespace
 
-Recipe segments_recipe() {
-  return {
-      "segments", Role::candidate, {"block", "columns", "lanes"}, offer_segments, segments_program};
+Recipe ragged_recipe() {
+  return {"ragged", Role::candidate, {"block", "columns", "lanes"}, offer_ragged, ragged_program};
 }
 
 Recipe chunks_recipe() {

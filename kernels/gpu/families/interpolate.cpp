@@ -84,8 +84,8 @@ Program program(const Problem& problem, const Settings& settings, const Target& 
 
 }  // namespace
 
-Recipe gather_recipe() {
-  return {"gather", Role::candidate, {"block", "packs", "vector"}, offer, program};
+Recipe interpolate_recipe() {
+  return {"interpolate", Role::candidate, {"block", "packs", "vector"}, offer, program};
 }
 
 }  // namespace pooltune::gpu
