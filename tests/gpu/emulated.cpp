@@ -3,6 +3,26 @@
 #include "tuner/verify/workbench.h"
 
 namespace pooltune::testing {
+namespace {
+
+// A workbench's guard zones would hide from ASan a read just past a tensor whose value is not used.
+void run_without_guards(Backend& backend, const Problem& problem, const Kernel& kernel) {
+  const Tensors tensors = tensors_of(problem);
+  const auto allocate = [&](const std::optional<TensorSpec>& tensor,
+                            void (*generate)(const Problem&, Dataset, void*) = nullptr) {
+    std::vector<std::byte> host(tensor ? tensor->bytes() : 0);
+    DeviceMemory memory = backend.allocate(std::ssize(host));
+    if (generate != nullptr) generate(problem, Dataset::scaled, host.data());
+    backend.upload(memory.get(), host.data(), std::ssize(host));
+    return memory;
+  };
+  kernel.run({allocate(tensors.input, generate_input).get(),
+              allocate(tensors.second, generate_second_input).get(), allocate(tensors.output).get(),
+              allocate(tensors.indices).get()},
+             {.workspace = backend.allocate(kernel.workspace_bytes()).get()});
+}
+
+}  // namespace
 
 std::span<const std::unique_ptr<gpu::GpuBackend>> emulated_devices() {
   static const auto kDevices = [] {
@@ -34,6 +54,7 @@ std::string fault_of(Backend& backend, const Problem& problem, const Kernel& ker
     const ScopedVariable order("POOLTUNE_EMULATOR_ORDER", is_forward ? "forward" : "reverse");
     if (const auto fault = workbench.check(kernel, dataset, is_candidate)) return *fault;
   }
+  run_without_guards(backend, problem, kernel);
   return "";
 }
 

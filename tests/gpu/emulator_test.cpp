@@ -76,6 +76,15 @@ TEST_F(EmulatorDeathTest, CatchesAShuffleOutsideTheWave) {
               ::testing::ExitedWithCode(3), "outside its wave");
 }
 
+#ifdef __SANITIZE_ADDRESS__
+TEST_F(EmulatorDeathTest, CatchesAReadPastTheInputThatIsNeverUsed) {
+  constexpr const char* kStrayRead =
+      "#undef __syncthreads\n#define __syncthreads() "
+      "{ emulator_hooks->barrier(); volatile float unused = call.input[elements]; }\n";
+  EXPECT_DEATH(print_fault_and_exit(kOverlapping, kTile, kStrayRead), "heap-buffer-overflow");
+}
+#endif
+
 TEST_F(EmulatorDeathTest, CatchesAMisalignedLoad) {
   EXPECT_DEATH(print_fault_and_exit(kGlobal, kWholeBlock, "#define kVector 4\n"), "");
 }

@@ -10,6 +10,9 @@ namespace pooltune::testing {
 // Checks a property whose every case costs a compilation, so it has a count of its own. A
 // max_success in RC_PARAMS takes that count's place.
 inline void check_cases(int cases, const std::function<void()>& property) {
+#ifdef __SANITIZE_ADDRESS__
+  cases /= 2;  // each takes over twice as long
+#endif
   rc::detail::TestParams params = rc::detail::configuration().testParams;
   if (params.maxSuccess == rc::detail::TestParams().maxSuccess) params.maxSuccess = cases;
   for (const char letter :

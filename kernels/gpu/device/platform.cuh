@@ -42,7 +42,14 @@ DEVICE To bit_copy(From from) {
 #ifdef __CUDA_ARCH__
 
 DEVICE u32 exchange_word(u32 word, int mask) { return __shfl_xor_sync(0xffffffffU, word, mask); }
-DEVICE float reciprocal(float value) { return __fdividef(1.0F, value); }
+
+// Of a count, to within one unit in the last place.
+DEVICE float reciprocal(float value) {
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+  return result;
+}
+
 // Never fused with an addition.
 DEVICE double rounded_product(double a, double b) { return __dmul_rn(a, b); }
 
