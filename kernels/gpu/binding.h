@@ -130,7 +130,9 @@ Handle adopt(Object* object, const Checked<Release>& release) {
 }  // namespace pooltune::gpu
 
 // Declares a member that imports `function` from the member `library`.
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name that is being declared.
 #define POOLTUNE_CHECKED(member, function)                \
   ::pooltune::gpu::Checked<decltype(::function)> member { \
     POOLTUNE_IMPORT(library, function), #function         \
   }
+// NOLINTEND(bugprone-macro-parentheses)
