@@ -1,37 +1,42 @@
 // Sizes at which 32-bit offsets, grids and f32 sums give out.
 
+#include "kernels/reference/elements.h"
 #include "kernels/reference/reference.h"
 #include "tests/gpu/emulated.h"
 #include "tests/gpu/problems.h"
 #include "tuner/config/problem_json.h"
-#include "tuner/verify/dataset.h"
 
 namespace pooltune::testing {
 namespace {
 
-// Runs only the end of the grid, on a batch of which only the last image is filled, and compares
-// the last outputs. The rest of the tensors is never touched, and so takes no memory.
+// Runs only the end of the grid, on a u8 input of which only the end is filled, and compares the
+// last outputs. The rest of the tensors is never touched, and so takes no memory.
 void expect_last_outputs_right(Backend& backend, const WindowProblem& problem,
                                const char* schedule) {
-  constexpr i64 kCompared = 4;
-  WindowProblem last = problem;
-  last.batch = 1;
-  const Tensors all = tensors_of(problem);
-  const Tensors one = tensors_of(last);
-  std::vector<std::byte> image(one.input.bytes());
-  std::vector<std::byte> wanted(one.output.bytes());
-  generate_input(last, Dataset::random, image.data());
-  reference::run(last, {.input = image.data(), .output = wanted.data()});
-
-  const DeviceMemory input = backend.allocate(all.input.bytes());
-  const DeviceMemory output = backend.allocate(all.output.bytes());
-  backend.upload(input.get() + all.input.bytes() - image.size(), image.data(), std::ssize(image));
+  SCOPED_TRACE(schedule + (" for " + to_config_text(problem)));
+  const Tensors tensors = tensors_of(problem);
+  ASSERT_GT(tensors.input.elements(), i64{1} << 31);
+  const DeviceMemory input = backend.allocate(tensors.input.bytes());
+  const DeviceMemory output = backend.allocate(tensors.output.bytes());
+  const DeviceMemory indices = backend.allocate(tensors.indices ? tensors.indices->bytes() : 0);
+  // The emulator's device memory is the host's.
+  for (i64 i = tensors.input.bytes() - (1 << 20); i < tensors.input.bytes(); ++i) {
+    input.get()[i] = static_cast<std::byte>(random_bits(0, i));
+  }
+  const Buffers buffers{.input = input.get(), .output = output.get(), .indices = indices.get()};
   const ScopedVariable few("POOLTUNE_EMULATOR_LAST_BLOCKS", "8");
-  prepare(backend, problem, schedule)->run({.input = input.get(), .output = output.get()}, {});
-  std::vector<std::byte> found(kCompared);
-  backend.download(found.data(), output.get() + all.output.bytes() - kCompared, kCompared);
-  EXPECT_EQ(found, std::vector(wanted.end() - kCompared, wanted.end()))
-      << schedule << " for " << to_config_text(problem);
+  prepare(backend, problem, schedule)->run(buffers, {});
+
+  std::array<reference::Result, 4> wanted;
+  i64 position = tensors.output.elements() - std::ssize(wanted);
+  reference::evaluate(problem, buffers, position, wanted);
+  for (const reference::Result& result : wanted) {
+    EXPECT_EQ(reference::load_element(DType::u8, buffers.output, position), result.value);
+    if (tensors.indices) {
+      EXPECT_EQ(reference::load_index(DType::i64, buffers.indices, position), result.index);
+    }
+    ++position;
+  }
 }
 
 // With 2^32 threads and more, which HIP cannot launch at once.
@@ -41,10 +46,17 @@ TEST(Limits, OffsetsAndGridsPast32Bits) {
     const WindowProblem problem =
         square_windows({.dtype = DType::u8, .layout = layout, .batch = 1'500'000, .channels = 3},
                        {.in = 23, .kernel = 5, .pad_begin = 2, .pad_end = 2});
-    ASSERT_GT(tensors_of(problem).output.elements(), i64{1} << 31);
     for (const char* schedule : {"slide", "tile", "direct", "reduce:lanes=4"})
       expect_last_outputs_right(backend, problem, schedule);
   }
+}
+
+TEST(Limits, OnePlanePast32Bits) {
+  const WindowProblem problem =
+      square_windows({.dtype = DType::u8, .indices = IndexKind::plane},
+                     {.in = 66'001, .kernel = 9, .stride = 16, .pad_begin = 4, .pad_end = 4});
+  for (const char* schedule : {"slide", "tile", "direct", "reduce"})
+    expect_last_outputs_right(emulated_device(), problem, schedule);
 }
 
 TEST(Limits, KernelsAndPaddingPast32Bits) {
