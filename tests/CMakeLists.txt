@@ -48,3 +48,6 @@ if(POOLTUNE_FUZZ)
   add_executable(fuzz_parsers)
   target_link_libraries(fuzz_parsers PRIVATE fuzz_target -fsanitize=fuzzer)
 endif()
+
+add_subdirectory(emulator)
+add_subdirectory(gpu)
