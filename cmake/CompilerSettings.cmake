@@ -31,5 +31,5 @@ endif()
 
 # For code that is never timed and handles little data: it builds in two thirds of the time.
 function(pooltune_optimise_lightly target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:$<IF:$<BOOL:${POOLTUNE_SANITIZE}>,-O0,-O1>>)
 endfunction()

@@ -3,23 +3,27 @@
 import json
 import random
 import subprocess
-from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
-from functools import partial
-from io import StringIO
+import tempfile
+import warnings
 from pathlib import Path
-from statistics import geometric_mean, mean
+from statistics import mean
 from typing import Any
 
+import kernel_tuner
 import numpy as np
-from kernel_tuner import interface, util
-from kernel_tuner.searchspace import Searchspace
 
 Times = dict[str, float]
 NEAR = 1.03
-SEEDS = 5
-STRATEGIES = ["genetic_algorithm", "pso", "simulated_annealing", "dual_annealing", "greedy_mls"]
-STRATEGIES += ["greedy_ils", "diff_evo", "firefly_algorithm", "basinhopping"]
+SEEDS = 3
+STRATEGIES = [
+    "genetic_algorithm",
+    "pso",
+    "firefly_algorithm",
+    "simulated_annealing",
+    "dual_annealing",
+    "greedy_mls",
+    "greedy_ils",
+]
 
 
 def settings_of(schedule: str) -> dict[str, Any]:
@@ -28,26 +32,71 @@ def settings_of(schedule: str) -> dict[str, Any]:
     return {"family": family} | {name: int(value) for name, value in pairs}
 
 
-class Replay:
-    """Stands in for Kernel Tuner's runner. The family is one more parameter, and each parameter
-    has the value -1 in the families that lack it."""
-
-    def __init__(self, times: Times) -> None:
-        settings = {schedule: settings_of(schedule) for schedule in times}
-        self.names = sorted({name for each in settings.values() for name in each})
-        points = {s: tuple(each.get(name, -1) for name in self.names) for s, each in settings.items()}
-        self.schedules = {point: schedule for schedule, point in points.items()}
-        self.parameters = {n: sorted({p[i] for p in self.schedules}) for i, n in enumerate(self.names)}
-        self.space = Searchspace(self.parameters, self.holds, 1024, framework="bruteforce")
-        self.times = times
-        self.order: list[str] = []
-
-    def holds(self, settings: dict[str, Any]) -> bool:
-        return tuple(settings[name] for name in self.names) in self.schedules
+def kernel_tuner_order(times: Times, strategy: str, seed: int) -> list[str]:
+    """In its simulation mode. The family is one more parameter, and a parameter is -1 in the
+    families that lack it."""
+    settings = {schedule: settings_of(schedule) for schedule in times}
+    families = sorted({each["family"] for each in settings.values()})
+    names = sorted({name for each in settings.values() for name in each})
+    schedules = {}
+    for schedule, each in settings.items():
+        numbered = each | {"family": families.index(each["family"])}
+        schedules[tuple(numbered.get(name, -1) for name in names)] = schedule
+    parameters = {name: sorted({p[i] for p in schedules}) for i, name in enumerate(names)}
+    idle = dict.fromkeys(["compile_time", "verification_time", "benchmark_time"], 0)
+    cache = {
+        ",".join(map(str, point)): dict(zip(names, point, strict=True))
+        | {"time": times[schedule], "times": [times[schedule]]}
+        | idle
+        for point, schedule in schedules.items()
+    }
+    header = {"device_name": "replay", "kernel_name": "pool", "problem_size": 1}
+    header |= {"tune_params_keys": names, "tune_params": parameters, "objective": "time"}
+    random.seed(seed)
+    np.random.seed(seed)
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        json.dump(header | {"cache": cache}, file)
+        file.flush()
+        results, _ = kernel_tuner.tune_kernel(
+            *("pool", "float pool() { return 0; }", 1, [], parameters),
+            restrictions=lambda point: tuple(point[name] for name in names) in schedules,
+            lang="C",
+            cache=file.name,
+            simulation_mode=True,
+            strategy=strategy,
+            strategy_options={"max_fevals": len(times)},
+            quiet=True,
+        )
+    points = (tuple(result[name] for name in names) for result in results)
+    return [schedules[point] for point in points if point in schedules]
 
 
 def trials_to_near(order: list[str], times: Times) -> int:
-    """A search that ends too soon is charged the whole space."""
+    """Repeats are free. A search that ends too soon is charged the whole space."""
     target = NEAR * min(times.values())
-    distinct = dict.fromkeys(order)
-    return next((i + 1 for i, s in enumerate(distinct) if times[s] <= target), len(times))
+    return next((i + 1 for i, s in enumerate(dict.fromkeys(order)) if times[s] <= target), len(times))
+
+
+def compare(spaces: list[dict[str, Any]], replay: Path) -> dict[str, Any]:
+    """For each strategy: its mean trials to near the optimum, and its mean time over the optimum
+    after as many trials as `auto` took in all."""
+    done = subprocess.run([replay], input=json.dumps(spaces), capture_output=True, text=True)
+    done.check_returncode()
+    trials: dict[str, list[int]] = {}
+    excess: dict[str, list[float]] = {}
+    for space, ours in zip(spaces, json.loads(done.stdout), strict=True):
+        times = space["times"]
+        orders = [("auto", ours)]
+        orders += [("random", random.Random(s).sample(list(times), len(times))) for s in range(50)]
+        orders += [(n, kernel_tuner_order(times, n, s)) for n in STRATEGIES for s in range(SEEDS)]
+        for name, order in orders:
+            trials.setdefault(name, []).append(trials_to_near(order, times))
+            best = min(times[schedule] for schedule in list(dict.fromkeys(order))[: len(ours)])
+            excess.setdefault(name, []).append(best / min(times.values()))
+    rows = {
+        name: {"trials_to_3%": round(mean(trials[name]), 1), "at_equal": round(mean(excess[name]), 3)}
+        for name in trials
+    }
+    sizes = round(mean(len(space["times"]) for space in spaces))
+    return {"kernel_tuner": kernel_tuner.__version__, "spaces": len(spaces), "mean_size": sizes} | rows

@@ -6,6 +6,13 @@ add_library(pooltune_cpu STATIC ${cpu_sources})
 target_link_libraries(pooltune_cpu PUBLIC pooltune_core PRIVATE hwy::hwy)
 pooltune_define_source_hash(cpu_backend.cpp ${cpu_sources} ${cpu_headers})
 
+# Each family's file includes itself once per SIMD target.
+set_target_properties(pooltune_cpu PROPERTIES UNITY_BUILD OFF)
+# ASan cannot see the masked loads of the wider targets, which the tests put against unmapped pages.
+if(POOLTUNE_SANITIZE)
+  target_compile_definitions(pooltune_cpu PRIVATE HWY_COMPILE_ONLY_STATIC)
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Three targets keep the build short. Highway's scalar one lacks the shuffles that kernels need.
   target_compile_definitions(pooltune_cpu PRIVATE

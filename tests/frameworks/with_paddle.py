@@ -10,12 +10,13 @@ from harness import Array, Case, compare, windows_where
 
 def window_keys(draw: Random, rank: int) -> dict[str, Any]:
     kernel = [draw.randint(1, 4) for _ in range(rank)]
+    kind = draw.random()
     return {
         "kernel_size": kernel,
         "strides": [draw.randint(1, 4) for _ in kernel],
         "paddings": [draw.randint(0, size - 1) for size in kernel],
-        "global_pooling": draw.random() < 0.08,
-        "adaptive": draw.random() < 0.15,
+        "global_pooling": kind < 0.08,
+        "adaptive": kind > 0.85,
     }
 
 
@@ -37,6 +38,13 @@ def pool_case(draw: Random, x: Array, keys: dict[str, Any]) -> Case:
     order += " global_pooling adaptive padding_algorithm"
     pool = getattr(paddle._C_ops, f"pool{rank}d")
     output = pool(paddle.to_tensor(x), *(keys[key] for key in order.split())).numpy()
+    if keys["adaptive"] and keys["pooling_type"] == "max":
+        # The operator sizes its output adaptively, but then slides plain windows. Paddle's own
+        # layers go round it, so they are what users mean.
+        first = paddle.to_tensor(np.moveaxis(x, -1, 1).copy() if is_last else x)
+        layer = getattr(paddle.nn.functional, f"adaptive_max_pool{rank}d")
+        output = layer(first, keys["kernel_size"]).numpy()
+        output = np.moveaxis(output, 1, -1) if is_last else output
     config = {"op": f"paddle.pool{rank}d", "shape": x.shape} | keys
     case = Case(config, {"input": x}, {"output": output})
     if keys["ceil_mode"] and not keys["global_pooling"] and not keys["adaptive"]:

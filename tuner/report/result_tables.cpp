@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "kernels/base/arithmetic.h"
+#include "kernels/schedule/schedule.h"
 #include "tuner/config/json.h"
 #include "tuner/measure/statistics.h"
 #include "tuner/report/table.h"
@@ -42,9 +42,18 @@ Cell figure(double value, Table::Tone tone = plain) {
   return value > 0 ? Cell(format_number(value), tone) : Cell("-", faint);
 }
 
+// Without what says nothing, to leave room for the name.
+std::string short_schedule(const Json& row) {
+  Schedule schedule = Schedule::parse(text(row, "schedule"));
+  std::erase_if(schedule.settings, [&](const auto& setting) {
+    return setting == Settings::value_type("stream", 0) || (setting.first == "threads" && row["threads"] == 1);
+  });
+  return schedule.text();
+}
+
 Cell schedule_cell(const Json& row) {
   if (row.contains("error")) return {"failed", bad};
-  return row["schedule"].is_null() ? Cell(text(row, "note"), faint) : Cell(text(row, "schedule"));
+  return row["schedule"].is_null() ? Cell(text(row, "note"), faint) : Cell(short_schedule(row));
 }
 
 Cell verdict_cell(const Json& row) {
@@ -79,7 +88,7 @@ Field text_field(std::string title, const char* key, bool may_shrink = false) {
 }
 
 std::vector<Field> fields_of(ResultKind kind, const Rows& rows) {
-  const Field schedule{{"schedule", left}, schedule_cell};
+  const Field schedule{{"schedule", left, true}, schedule_cell};
   const Field time = number_field("µs", "time_us");
   const Field floor{{"÷floor"}, [](const Json& row) {
                       return figure(over_floor(row), over_floor(row) <= 1.15 ? good : plain);

@@ -1,7 +1,7 @@
 // `segments`: sequence_pool, and global pooling with few windows. Threads get equal numbers of rows
 // whatever the lengths; a segment that they share is joined from their partial results.
 
-#include <bit>
+
 
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/segments/segments.h"
@@ -81,6 +81,11 @@ class SegmentReducer {
     if (share.row_begin < inherited_end)
       reduce(share.first - 1, share.row_begin, inherited_end, partial(2 * task), 0);
     for (i64 segment = share.first; segment < share.last; ++segment) {
+      if constexpr (kIsHot<Op> && !Op::kIndexed && sizeof(typename Op::Lane) > 1) {
+        if (width_ < kLanes && plan_.pace.unroll > 1) {
+          segment = plan_.pace.unroll == 8 ? reduce_short<8>(segment, share) : reduce_short<2>(segment, share);
+        }
+      }
       const i64 begin = bounds_.begin(segment);
       const i64 end = bounds_.end(segment);
       if (begin == end) {
@@ -127,7 +132,7 @@ class SegmentReducer {
     const i64 index = begin - bounds_.index_origin(segment);
     if constexpr (sizeof(typename Op::Lane) > 1) {
       if (width_ < kLanes) {
-        const State total = fold(reduce_narrow(begin * width_, end * width_, index));
+        const State total = fold(reduce_narrow(begin * width_, end * width_, index), group_, width_);
         if (partial == nullptr)
           return sink_.put(total, hn::Set(Tag(), factor_of(segment)), segment * width_, room);
         *partial = total;
@@ -140,6 +145,38 @@ class SegmentReducer {
       totals.add(op_, {input_ + begin * width_, end - begin, width_, index, 1}, plan_.pace);
       if (partial == nullptr) totals.put(sink_, factor_of(segment), segment * width_);
     }
+  }
+
+  // Takes segments for as long as they fit `kSteps` vectors, and gives the first that does not, or
+  // the share's last. All steps are taken, under masks: a loop's end would be mispredicted for
+  // nearly every segment, and that costs more than the rest of its work.
+  template <int kSteps>
+  HWY_NOINLINE i64 reduce_short(i64 segment, const Share& share) const {
+    const Op op = op_;
+    const Sink<Op> sink = sink_;
+    const Bounds bounds = bounds_;
+    const i64 width = width_;
+    const i64 group = group_;
+    const i64 last = share.last - 1;
+    const i64 ahead = plan_.pace.ahead;
+    const i64 last_safe_row = segments_.rows - (kSteps + 1) * group - 1;
+    const auto lane_rows = hn::Load(typename Op::IndexTag(), lane_rows_);
+    for (; segment < last; ++segment) {
+      const i64 begin = bounds.begin(segment);
+      const i64 length = bounds.end(segment) - begin;
+      if (length == 0 || length > kSteps * group || begin > last_safe_row) break;
+      const auto* first = input_ + begin * width;
+      const auto rows_left = hn::Sub(Op::at(length), lane_rows);
+      State halves[2] = {neutral<Op>(), neutral<Op>()};
+      POOLTUNE_UNROLL
+      for (int step = 0; step < kSteps; ++step) {
+        const auto is_inside = hn::RebindMask(Tag(), hn::Gt(rows_left, Op::at(step * group)));
+        halves[step % 2] = merge_where(op, is_inside, halves[step % 2], op.lift(Op::load(first + step * group * width), Op::at(0)));
+        if (ahead > 0 && step < kSteps / 2) prefetch(first, ahead + step * kLanes);
+      }
+      sink.put(fold(op.merge(halves[0], halves[1]), group, width), hn::Set(Tag(), factor_of(segment)), segment * width, (last + 1 - segment) * width);
+    }
+    return segment;
   }
 
   // A vector holds a group of whole rows; lanes past them are dropped by `fold`.
@@ -167,16 +204,16 @@ class SegmentReducer {
   }
 
   // Merges the rows of a group into its first, half onto half.
-  HWY_INLINE State fold(State state) const {
-    const typename Op::IndexTag index_tag;
-    for (i64 half = static_cast<i64>(std::bit_ceil<u64>(group_) / 2); half > 0; half /= 2) {
-      const auto picks =
-          hn::And(hn::Add(hn::Iota(index_tag, 0), Op::at(half * width_)), Op::at(kLanes - 1));
+  HWY_INLINE State fold(State state, i64 group, i64 width) const {
+    const auto lanes = hn::Iota(typename Op::IndexTag(), 0);
+    POOLTUNE_UNROLL
+    for (i64 half = kLanes / 2; half > 0; half /= 2) {
+      if (half >= group) continue;
+      const auto picks = hn::Add(lanes, Op::at(half * width));
       State upper;
       POOLTUNE_UNROLL
-      for (int i = 0; i < Op::kParts; ++i) upper.part[i] = pick_lanes(Tag(), state.part[i], picks);
-      state = merge_in_any_order(op_, state,
-                                 keep<Op>(hn::FirstN(Tag(), (group_ - half) * width_), upper));
+      for (int i = 0; i < Op::kParts; ++i) upper.part[i] = pick_lanes(Tag(), state.part[i], hn::And(picks, Op::at(kLanes - 1)));
+      state = merge_in_any_order(op_, state, keep<Op>(hn::RebindMask(Tag(), hn::Lt(picks, Op::at(group * width))), upper));
     }
     return state;
   }
@@ -284,6 +321,12 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
               .preferred = {{"threads", threads}},
               .fitness = segments->width > 1 ? 50 : (needs_split ? 80 : 28)};
   offer_pace(offer, vectors, segments->rows);
+  // For narrow rows, "unroll" is how many vectors a short segment may have.
+  if (vectors == 0) {
+    const i64 typical = segments->rows / segments->count * segments->width / (kVectorBytes / 4);
+    offer.space.parameters[1].values = {1, 2, 8};
+    offer.preferred["unroll"] = typical < 1 ? 2 : (typical < 8 ? 8 : 1);
+  }
   offer_streaming(offer, problem, limits, false);
   return offer;
 }

@@ -1,6 +1,6 @@
 #include "kernels/cpu/segments/segments.h"
 
-#include <cmath>
+
 #include <cstring>
 
 #include "kernels/cpu/window/geometry.h"
@@ -50,13 +50,6 @@ Arithmetic Segments::arithmetic(i64 chain, bool takes_bytes) const {
   Arithmetic arithmetic = arithmetic_of(window, {chain, takes_bytes});
   arithmetic.negated = reduce == SequenceReduction::min;
   return arithmetic;
-}
-
-double Segments::divisor(i64 rows_in_segment) const {
-  if (length > 0) return static_cast<double>(window.divisor);
-  const auto real_length = static_cast<double>(rows_in_segment);
-  if (reduce == SequenceReduction::average) return real_length;
-  return reduce == SequenceReduction::sqrt ? std::sqrt(real_length) : 1;
 }
 
 void Segments::pad(const Buffers& buffers, i64 segment) const {

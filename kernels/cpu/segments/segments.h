@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 #include "kernels/cpu/arithmetic.h"
 #include "kernels/problem/problem.h"
@@ -15,7 +16,12 @@ struct Segments {
 
   // In lanes that keep a sum of `chain` additions right.
   Arithmetic arithmetic(i64 chain, bool takes_bytes) const;
-  double divisor(i64 rows_in_segment) const;
+  double divisor(i64 rows_in_segment) const {
+    if (length > 0) return static_cast<double>(window.divisor);
+    const auto real_length = static_cast<double>(rows_in_segment);
+    if (reduce == SequenceReduction::average) return real_length;
+    return reduce == SequenceReduction::sqrt ? std::sqrt(real_length) : 1;
+  }
   // Writes the results of an empty segment.
   void pad(const Buffers& buffers, i64 segment) const;
 

@@ -1,0 +1,117 @@
+"""Measures the search: `auto` against `exhaustive`, untuned fallbacks, and other strategies."""
+
+import argparse
+import json
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any
+
+from replays import compare
+
+sys.path.append(str(Path(__file__).parents[1] / "peers"))
+from suites import fresh_problem, workload  # noqa: E402
+
+Row = dict[str, Any]
+
+
+class Runner:
+    def __init__(self, build: Path, folder: Path) -> None:
+        self.pooltune, self.folder = build / "bin" / "pooltune", folder
+
+    def rows(self, database: str, *arguments: str, problems: object = None) -> list[Row]:
+        shared = ["--json", "--backend", "cpu", "--db", str(self.folder / database)]
+        command = [str(self.pooltune), *arguments, *(["-"] if problems else []), *shared]
+        done = subprocess.run(command, input=json.dumps(problems), capture_output=True, text=True)
+        done.check_returncode()
+        rows: list[Row] = json.loads(done.stdout)["results"]
+        return rows
+
+    def ratio(self, problem: Row, schedule: str, reference: str) -> float:
+        """The first schedule's time over the second's, timed in turn."""
+        if schedule == reference:
+            return 1
+
+        def time_of(text: str) -> float:
+            flags = ["--schedule", text, "--benchmark_min_time=0.006"]
+            return float(self.rows("absent.db", "bench", *flags, problems=problem)[0]["time_us"])
+
+        times = [time_of(text) for text in (schedule, reference, reference, schedule)]
+        return min(times[0], times[3]) / min(times[1:3])
+
+    def mean_ratio(self, rows: list[Row], references: list[Row]) -> float:
+        pairs = zip(rows, references, strict=True)
+        ratios = [self.ratio(a["problem"], a["schedule"], b["schedule"]) for a, b in pairs]
+        return round(geometric_mean(ratios), 3)
+
+    def auto_against_exhaustive(self, name: str, problems: list[Row]) -> Row:
+        auto = self.rows(f"{name}.db", "tune", problems=problems)
+        whole = self.rows("whole.db", "tune", "--strategy", "exhaustive", problems=problems)
+        return {
+            "problems": len(auto),
+            "auto_over_exhaustive": self.mean_ratio(auto, whole),
+            "median_seconds": median(row["tuning_s"] for row in auto),
+            "total_seconds": round(sum(row["tuning_s"] for row in auto), 1),
+            "median_trials": median(row["trials"] for row in auto),
+            "median_space": median(row["search"]["trials"] for row in whole),
+        }
+
+    def fallbacks(self, draw: random.Random) -> Row:
+        """Variants of the tuned layers, as another input size or width of the model gives."""
+        variants = []
+        for layer in draw.sample(workload("pooling"), 40):
+            scale, shape = draw.choice([0.6, 0.8, 1.25, 1.5]), layer["shape"]
+            keys = ["c"] if draw.random() < 0.4 or shape["w"] < 14 else {"h", "w"} & set(shape)
+            resized = shape | {key: max(1, round(shape[key] * scale)) for key in keys}
+            variants.append(layer | {"shape": resized, "layout": draw.choice(layer["layout"])})
+        chosen = self.rows("layers.db", "bench", "--benchmark_min_time=0.001", problems=variants)
+        tuned = self.rows("variants.db", "tune", problems=variants)
+        return {
+            "problems": len(chosen),
+            "from_a_neighbour": sum(row["source"] == "neighbour" for row in chosen),
+            "fallback_over_tuned": self.mean_ratio(chosen, tuned),
+            "default_over_tuned": round(geometric_mean(r["default_us"] / r["time_us"] for r in tuned), 3),
+        }
+
+    def budget(self, seconds: float) -> Row:
+        flags = ["--strategy", "exhaustive", "--budget", str(seconds)]
+        spent = [r["tuning_s"] for r in self.rows("budget.db", "tune", *flags, problems=workload("pooling")[::3])]
+        return {"budget": seconds, "problems": len(spent), "median": median(spent), "most": max(spent),
+                "within": sum(each <= seconds for each in spent)}
+
+    def recorded_spaces(self) -> list[Row]:
+        spaces = [
+            {key: row[key] for key in ("problem", "threads")}
+            | {"times": {trial["schedule"]: trial["time_us"] for trial in row["trials"]}}
+            for row in self.rows("whole.db", "db", "show")
+        ]
+        return [space for space in spaces if len(space["times"]) >= 24][::3]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    draw = random.Random(args.seed)
+
+    def report(name: str, figures: Row) -> None:
+        print(json.dumps({"measure": name} | figures), flush=True)
+
+    with tempfile.TemporaryDirectory() as folder:
+        runner = Runner(args.build, Path(folder))
+        device = runner.rows("absent.db", "devices")[0]
+        report("machine", {key: device[key] for key in ("device", "threads")} | {"seed": args.seed})
+        report("pooling.json", runner.auto_against_exhaustive("layers", workload("pooling")))
+        others = [fresh_problem(draw) for _ in range(40)]
+        report("other layers", runner.auto_against_exhaustive("others", others))
+        report("fallbacks", runner.fallbacks(draw))
+        report("budget", runner.budget(0.25))
+        report("replays", compare(runner.recorded_spaces(), args.build / "benchmarks" / "replay_search"))
+
+
+if __name__ == "__main__":
+    main()
