@@ -26,8 +26,10 @@ SAMPLE_SECONDS = 0.004
 Row = dict[str, Any]
 
 
-def sample(call: Callable[[], object], seconds: float = SAMPLE_SECONDS) -> float:
+def sample(way: Way, seconds: float = SAMPLE_SECONDS) -> float:
     """The median microseconds per call. Only a slow call goes without a warm-up."""
+    # The way as a whole keeps the call's buffers alive.
+    call = way[0]
     times: list[float] = []
     while sum(times[1:]) < seconds and sum(times[:1]) < 10 * SAMPLE_SECONDS:
         start = time.perf_counter()
@@ -40,7 +42,7 @@ def sample(call: Callable[[], object], seconds: float = SAMPLE_SECONDS) -> float
 def call_overhead(peer: str, threads: int) -> float:
     """What Python and the peer's dispatch cost, which its times are credited with."""
     tiny = Layer({"op": "avg_pool", "shape": [1, 1, 2, 4], "dtype": "f32", "kernel": [2, 2]})
-    return min(sample(make()[0], 0.02) for make in PEERS[peer].ways(tiny, threads))
+    return min(sample(make(), 0.02) for make in PEERS[peer].ways(tiny, threads))
 
 
 def best_way(peer: str, layer: Layer, threads: int) -> Callable[[], Way] | None:
@@ -48,10 +50,11 @@ def best_way(peer: str, layer: Layer, threads: int) -> Callable[[], Way] | None:
     best: tuple[float, Callable[[], Way]] | None = None
     for make in PEERS[peer].ways(layer, threads):
         try:
-            call, output = make()
-            time_us = sample(call, SAMPLE_SECONDS / 2)
-            if (best is None or time_us < best[0]) and layer.is_right(output()):
+            way = make()
+            time_us = sample(way, SAMPLE_SECONDS / 2)
+            if (best is None or time_us < best[0]) and layer.is_right(way[1]()):
                 best = time_us, make
+            del way
         except Exception:  # Each peer has its own ways to say that it lacks a kernel.
             continue
     return best[1] if best else None
@@ -112,7 +115,7 @@ class Comparison:
         ours = np.load(y)
         # An empty sequence's result is a matter of convention.
         right = [w for w in ways if np.allclose(np.nan_to_num(w[1](), neginf=0), ours, atol=2e-3)]
-        best = min(right, key=lambda way: sample(way[0]), default=None)
+        best = min(right, key=sample, default=None)
         return partial(lambda way: way, best) if best else None
 
     def measure(self, tuned: Row, rounds: int) -> Row:
@@ -127,7 +130,7 @@ class Comparison:
             found = {"pooltune": ours["time_us"], "floor": ours["floor_us"]} | ours["baselines"]
             for peer, make in ways.items():
                 if make:
-                    gross = sample(make()[0])
+                    gross = sample(make())
                     net = gross - call_overhead(peer, self.threads)
                     found[peer] = max(net, min(gross, ours["floor_us"]))
             for name, time_us in found.items():

@@ -47,7 +47,7 @@ def shared(array: Array, kind: Any) -> Any:
 def way_of(layer: Layer, by_reduction: bool, threads: int) -> Way:
     kind = TYPES[layer.dtype]
     parameter = ops.parameter(list(layer.input.shape), kind)
-    # The CPU plugin folds these transposes into its choice of layout.
+    # Its operators are channels-first, and the CPU plugin picks their layout in memory itself.
     to_first = [0, layer.rank + 1, *range(1, layer.rank + 1)]
     x = ops.transpose(parameter, np.array(to_first)) if layer.is_last else parameter
     results = pooled(layer, x, by_reduction)

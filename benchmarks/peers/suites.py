@@ -49,6 +49,9 @@ def fresh_problem(draw: random.Random) -> Config:
     sizes = [1, 2, 2, 3, 3, 3, 4, 5, 7, 9, 13, 31][: 8 if rank == 3 else None]
     kernel = draw.choice([k for k in sizes if (k - 1) * dilation < min(spatial)])
     stride = draw.choice([1, 2, 2, 3, kernel])
+    # The slower peers would take seconds for each call.
+    if batch * channels * cells * (kernel / stride) ** rank > 4e7:
+        return fresh_problem(draw)
     padding = draw.choice([0, kernel // 2])
     return problem | {"kernel": kernel, "stride": stride, "dilation": dilation, "padding": padding}
 

@@ -7,11 +7,18 @@
 
 namespace pooltune {
 
+namespace {
+
+// A vendor's fallback can take a hundred times as long as the rest of the line-up.
+constexpr double kBaselineSeconds = 0.06;
+
+}  // namespace
+
 Lineup::Lineup(const Task& task) : task_(task), catalog_(task.catalog(false)) {
   contenders_ = fastest_of(task.device, catalog_.schedules(Role::floor), 2);
   floors_ = contenders_.size();
   if (floors_ > 0) rough_floor_ = contenders_[0].seconds();
-  for (Contender& floor : contenders_) floor.samples.clear();
+  for (Contender& floor : contenders_) floor = {floor.schedule};
 }
 
 size_t Lineup::add(const Schedule& schedule) {
@@ -25,7 +32,9 @@ size_t Lineup::add(const Schedule& schedule) {
 void Lineup::add_baseline(const std::string& name, const Schedule& schedule) {
   const Outcome outcome = task_.device.check(schedule, Dataset::random);
   if (outcome.ok()) {
+    const size_t known = contenders_.size();
     baselines_[name] = add(schedule);
+    if (contenders_.size() > known) contenders_.back().allowance = kBaselineSeconds;
   } else {
     task_.say("a baseline is left out: " + describe_failure(schedule, outcome));
   }

@@ -1,6 +1,7 @@
 #include "tuner/measure/in_turn.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "tuner/measure/statistics.h"
 
@@ -11,7 +12,9 @@ double Contender::seconds() const { return median(samples); }
 void time_in_turn(Lab& lab, std::span<Contender> contenders, int round, double duration) {
   for (size_t turn = 0; turn < contenders.size(); ++turn) {
     Contender& contender = contenders[(round + turn) % contenders.size()];
-    if (!contender.failure.ok()) continue;
+    if (!contender.failure.ok() ||
+        std::reduce(contender.samples.begin(), contender.samples.end()) > contender.allowance)
+      continue;
     const Outcome outcome = lab.sample(contender.schedule, duration, Lab::kNoCutoff);
     if (outcome.ok()) {
       contender.samples.push_back(outcome.seconds);
@@ -26,7 +29,8 @@ std::vector<Contender> fastest_of(Lab& lab, std::span<const Schedule> schedules,
   constexpr double kDuration = 300e-6;
   lab.precompile(schedules);
   std::vector<Contender> all;
-  for (const Schedule& schedule : schedules) all.push_back({schedule});
+  for (const Schedule& schedule : schedules)
+    all.push_back({.schedule = schedule, .allowance = 10e-3});
   for (int round = 0; round < rounds; ++round) time_in_turn(lab, all, round, kDuration);
   std::erase_if(all, [](const Contender& contender) { return !contender.is_timed(); });
   std::sort(all.begin(), all.end(),

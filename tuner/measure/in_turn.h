@@ -8,6 +8,8 @@ namespace pooltune {
 struct Contender {
   Schedule schedule;
   std::vector<double> samples;
+  // Once its samples add up to so many seconds, it sits out: a slow call is a steady one.
+  double allowance = 1e9;
   Outcome failure;  // once this is not ok, it takes no further part
 
   bool is_timed() const { return failure.ok() && !samples.empty(); }

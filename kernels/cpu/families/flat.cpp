@@ -44,7 +44,8 @@ class Coordinate {
       : axis_(axis),
         period_(Op::at(axis.period)),
         pitch_(Op::at(axis.tap_pitch)),
-        advance_(Op::at(Op::kLanes % axis.period)) {
+        advance_(Op::at(Op::kLanes % axis.period)),
+        wrapping_advance_(Op::at(Op::kLanes % axis.period - axis.period)) {
     HWY_ALIGN typename Op::Index lanes[Op::kLanes];
     position -= floor_div(position, axis.period) * axis.period;
     for (auto& lane : lanes)
@@ -55,10 +56,11 @@ class Coordinate {
 
   HWY_INLINE void advance() {
     const hn::RebindToUnsigned<IndexTag> unsigned_tag;
-    const auto moved = hn::Add(place_, advance_);
-    // Unsigned, the wrapped value is the smaller only if the other is past the period.
-    place_ = hn::BitCast(IndexTag(), hn::Min(hn::BitCast(unsigned_tag, moved),
-                                             hn::BitCast(unsigned_tag, hn::Sub(moved, period_))));
+    // Unsigned, the wrapped place is the smaller only if the other is past the period. Both come
+    // straight from the old place, since this chain limits the whole loop.
+    const auto moved = hn::BitCast(unsigned_tag, hn::Add(place_, advance_));
+    const auto wrapped = hn::BitCast(unsigned_tag, hn::Add(place_, wrapping_advance_));
+    place_ = hn::BitCast(IndexTag(), hn::Min(moved, wrapped));
   }
 
   // Calls `visit(offset, offsets, mask, is_before)` for each tap but the middle one; `offsets` has
@@ -100,6 +102,7 @@ class Coordinate {
   typename Op::Indices period_;
   typename Op::Indices pitch_;
   typename Op::Indices advance_;
+  typename Op::Indices wrapping_advance_;
   typename Op::Indices place_;
 };
 

@@ -212,7 +212,7 @@ void slide_rows(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) {
   }
 }
 
-// The first of each window and stride also serves careful maxima and the portable target.
+// The first of each window and stride also serves careful maxima.
 constexpr std::array kShapes{Shape{3, 1, 2, 1}, Shape{3, 1, 4, 1}, Shape{3, 1, 4, 2},
                              Shape{3, 2, 2, 1}, Shape{3, 2, 2, 2}, Shape{5, 1, 2, 1}};
 
@@ -282,7 +282,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
     if (span.values.back() < geometry.width.out) span.values.push_back(pixels);
   }
   // Pixels a multiple of 1 KiB apart crowd into a few sets of the first-level cache.
-  const bool crowds = geometry.channels * size_of(problem.dtype) % 1024 == 0;
+  const bool crowds = geometry.channels * size_of(problem.dtype) % 1024 == 0 && geometry.width.out > 8;
   const bool is_dense = geometry.width.stride == 1;
   return WindowOffer{
       {.space = {{{"rows", {2, 4}}, span, {"unroll", {1, 2}}},
@@ -290,7 +290,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
                    return built.contains({settings.at("rows"), settings.at("unroll")});
                  }},
        .preferred = {{"rows", is_dense && !crowds ? 4 : 2},
-                     {"span", crowds ? 1 : (is_dense ? 4096 : 4)},
+                     {"span", is_dense && !crowds ? 4096 : 4},
                      {"unroll",
                       geometry.channels % (2 * lanes) == 0 || geometry.channels < 2 * lanes ? 2
                                                                                             : 1}},

@@ -17,6 +17,9 @@ namespace pooltune::cpu::HWY_NAMESPACE {
 // cache.
 constexpr i64 kMaxTotals = 128;
 
+// As many vectors as the registers hold.
+constexpr i64 kMostColumns = kVectorBytes == 64 ? 16 : 12;
+
 // The order of the loads: `batch` rows at a time across all columns, `unroll` vectors side by side.
 // Which order the hardware's prefetchers follow best is hard to foresee, and makes up to twice the
 // difference.
@@ -37,11 +40,10 @@ inline void offer_pace(Offer& offer, i64 vectors, i64 rows) {
     if (batch.values.back() < std::min(count, rows)) batch.values.push_back(count);
   }
   Parameter unroll{"unroll", {1}};
-  for (const i64 count : {2, 8}) {
-    if (count <= vectors) unroll.values.push_back(count);
-  }
+  if (vectors >= 2) unroll.values.push_back(2);
+  if (vectors > 2) unroll.values.push_back(kMostColumns);
   offer.space.parameters.insert(offer.space.parameters.begin(), {batch, unroll});
-  offer.preferred.insert({{"batch", vectors > 8 ? 8 : (vectors == 8 ? 64 : 16)}, {"unroll", 8}});
+  offer.preferred.insert({{"batch", vectors > kMostColumns ? 8 : 64}, {"unroll", kMostColumns}});
 }
 
 // Rows at even distances, whose indices also rise evenly.
@@ -80,8 +82,14 @@ class Totals {
                           rows.index_step};
       i64 vector = begin_;
       if constexpr (kIsHot<Op> && !Op::kIndexed) {
-        for (; pace.unroll == 8 && vector + 8 <= whole_end; vector += 8)
-          add_columns<8>(op, some, vector);
+        if (pace.unroll == 1 && ahead_ == 0 && (some.count == 4 || some.count == 8)) {
+          vector = some.count == 4 ? add_across<4>(op, some, whole_end)
+                                   : add_across<8>(op, some, whole_end);
+        }
+        for (; pace.unroll == kMostColumns && vector + 2 < whole_end;
+             vector = std::min(vector + kMostColumns, whole_end)) {
+          add_columns<kMostColumns>(op, some, vector, whole_end - vector);
+        }
       }
       for (; pace.unroll > 1 && vector + 2 <= whole_end; vector += 2)
         add_columns<2>(op, some, vector);
@@ -104,29 +112,47 @@ class Totals {
   }
 
  private:
+  // A few rows, one vector after the other up to `end`, which it gives back.
+  template <int kRows>
+  HWY_INLINE i64 add_across(const Op& op, const Rows<Op>& rows, i64 end) {
+    const typename Op::Element* column = rows.first + begin_ * Op::kLanes;
+    const i64 pitch = rows.pitch;
+    for (State *total = states_, *last = states_ + (end - begin_); total < last;
+         ++total, column += Op::kLanes) {
+      State batch = op.lift(Op::load(column), Op::at(0));
+      POOLTUNE_UNROLL
+      for (int row = 1; row < kRows; ++row)
+        batch = op.merge(batch, op.lift(Op::load(column + row * pitch), Op::at(0)));
+      *total = op.merge(*total, batch);
+    }
+    return std::max(end, begin_);
+  }
+
+  // All the rows, for `kCount` vectors side by side, or for `count` if those are fewer.
   template <int kCount>
-  HWY_INLINE void add_columns(const Op& op, const Rows<Op>& rows, i64 vector) {
+  HWY_INLINE void add_columns(const Op& op, const Rows<Op>& rows, i64 vector, i64 count = kCount) {
+    const auto for_each_vector = [&](const auto& visit) POOLTUNE_INLINE {
+      POOLTUNE_UNROLL
+      for (int i = 0; i < kCount; ++i) {
+        if (i > 2 && i == count) break;
+        visit(i);
+      }
+    };
     const typename Op::Element* row = rows.first + column_of(width_, vector);
+    const i64 ahead = ahead_;
     i64 index = rows.index;
     State batch[kCount];
     POOLTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i)
-      batch[i] = op.lift(Op::load(row + i * Op::kLanes), Op::at(index));
-    for (i64 left = rows.count - 1;; --left) {
-      if (ahead_ > 0) {
-        POOLTUNE_UNROLL
-        for (int i = 0; i < kCount; ++i) prefetch(row + i * Op::kLanes, ahead_);
-      }
-      if (left == 0) break;
-      row += rows.pitch;
-      index += rows.index_step;
-      POOLTUNE_UNROLL
-      for (int i = 0; i < kCount; ++i)
+    for (State& state : batch) state = Op::start(Op::at(index));
+    for (i64 left = rows.count; left > 0; --left, row += rows.pitch, index += rows.index_step) {
+      for_each_vector([&](int i) POOLTUNE_INLINE {
         batch[i] = op.merge(batch[i], op.lift(Op::load(row + i * Op::kLanes), Op::at(index)));
+      });
+      if (ahead > 0)
+        for_each_vector([&](int i) POOLTUNE_INLINE { prefetch(row + i * Op::kLanes, ahead); });
     }
     State* totals = states_ + (vector - begin_);
-    POOLTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i) totals[i] = op.merge(totals[i], batch[i]);
+    for_each_vector([&](int i) POOLTUNE_INLINE { totals[i] = op.merge(totals[i], batch[i]); });
   }
 
   State* states_;

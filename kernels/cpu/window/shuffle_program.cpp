@@ -146,6 +146,12 @@ ShuffleProgram::ShuffleProgram(const WindowPlan& plan, i64 lanes, i64 vectors,
   Drafter drafter(plan, lanes, vectors, factor);
   std::vector<i64> pattern_of_step;
   for (i64 output = 0; output < plan.geometry.output_row;) {
+    // A last step that overlaps the one before it can store a whole vector.
+    const i64 last_whole = plan.geometry.output_row - lanes;
+    if (last_whole > 0 && output > last_whole && drafter.draft(last_whole).outputs == lanes &&
+        steps_.back().output < last_whole) {
+      output = last_whole;
+    }
     const Draft draft = drafter.draft(output);
     const Step step{draft.input, output, nullptr, draft.index};
     if (steps_.empty() || pattern_of_step.back() != draft.pattern ||
