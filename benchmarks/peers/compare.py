@@ -90,7 +90,9 @@ class Comparison:
     def command(self, name: str, config: object, *flags: object) -> dict[str, Any]:
         shared = ["--backend", "cpu", "--threads", self.threads, "--db", self.folder / "tuned.db"]
         done = subprocess.run(
-            list(map(str, [self.pooltune, name, "-", "--json", *shared, *self.suite.flags, *flags])),
+            list(
+                map(str, [self.pooltune, name, "-", "--json", *shared, *self.suite.flags, *flags])
+            ),
             input=json.dumps(config),
             capture_output=True,
             text=True,

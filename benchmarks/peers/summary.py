@@ -12,7 +12,12 @@ from suites import suites
 
 Row = dict[str, Any]
 NEAR_FLOOR = 1.1
-TARGETS = {("f32", "first"): 3, ("f32", "last"): 1.6, ("sampling", "first"): 3, ("sampling", "last"): 3}
+TARGETS = {
+    ("f32", "first"): 3,
+    ("f32", "last"): 1.6,
+    ("sampling", "first"): 3,
+    ("sampling", "last"): 3,
+}
 
 
 def peer_times(row: Row) -> dict[str, float]:
@@ -63,7 +68,7 @@ def plot(rows: list[Row], path: Path) -> None:
         chosen = [r for r in rows if r["layout"] == layout and r["threads"] == rows[0]["threads"]]
         for who in ("onednn", "onnxruntime", "openvino", "pytorch", "pooltune"):
             timed = [row for row in chosen if who in row["us"]]
-            style = {"color": "black", "marker": "D"} if who == "pooltune" else {"alpha": 0.7}
+            style: Any = {"color": "black", "marker": "D"} if who == "pooltune" else {"alpha": 0.7}
             ratios = [row["us"][who] / row["us"]["floor"] for row in timed]
             panel.scatter(ratios, [names.index(r["name"]) for r in timed], 14, label=who, **style)
         panel.set(xscale="log", xlabel="time ÷ floor", title=f"{layout}, f32, 1 thread")
@@ -89,7 +94,9 @@ def summarise(folder: Path) -> str:
     for suite, rows in found.items():
         for (layout, threads), group in groupby(sorted(rows, key=group_of), group_of):
             table.append(table_line(suite, layout, threads, list(group)))
-        losses += [loss_line(suite, row) for row in rows if peer_times(row) and speed_up(row) < 0.95]
+        losses += [
+            loss_line(suite, row) for row in rows if peer_times(row) and speed_up(row) < 0.95
+        ]
     if "f32" in found:
         plot(found["f32"], folder / "f32.svg")
     text = [

@@ -73,14 +73,24 @@ class Runner:
             "problems": len(chosen),
             "from_a_neighbour": sum(row["source"] == "neighbour" for row in chosen),
             "fallback_over_tuned": self.mean_ratio(chosen, tuned),
-            "default_over_tuned": round(geometric_mean(r["default_us"] / r["time_us"] for r in tuned), 3),
+            "default_over_tuned": round(
+                geometric_mean(r["default_us"] / r["time_us"] for r in tuned), 3
+            ),
         }
 
     def budget(self, seconds: float) -> Row:
         flags = ["--strategy", "exhaustive", "--budget", str(seconds)]
-        spent = [r["tuning_s"] for r in self.rows("budget.db", "tune", *flags, problems=workload("pooling")[::3])]
-        return {"budget": seconds, "problems": len(spent), "median": median(spent), "most": max(spent),
-                "within": sum(each <= seconds for each in spent)}
+        spent = [
+            r["tuning_s"]
+            for r in self.rows("budget.db", "tune", *flags, problems=workload("pooling")[::3])
+        ]
+        return {
+            "budget": seconds,
+            "problems": len(spent),
+            "median": median(spent),
+            "most": max(spent),
+            "within": sum(each <= seconds for each in spent),
+        }
 
     def recorded_spaces(self) -> list[Row]:
         spaces = [
@@ -110,7 +120,10 @@ def main() -> None:
         report("other layers", runner.auto_against_exhaustive("others", others))
         report("fallbacks", runner.fallbacks(draw))
         report("budget", runner.budget(0.25))
-        report("replays", compare(runner.recorded_spaces(), args.build / "benchmarks" / "replay_search"))
+        report(
+            "replays",
+            compare(runner.recorded_spaces(), args.build / "benchmarks" / "replay_search"),
+        )
 
 
 if __name__ == "__main__":

@@ -75,7 +75,9 @@ def kernel_tuner_order(times: Times, strategy: str, seed: int) -> list[str]:
 def trials_to_near(order: list[str], times: Times) -> int:
     """Repeats are free. A search that ends too soon is charged the whole space."""
     target = NEAR * min(times.values())
-    return next((i + 1 for i, s in enumerate(dict.fromkeys(order)) if times[s] <= target), len(times))
+    return next(
+        (i + 1 for i, s in enumerate(dict.fromkeys(order)) if times[s] <= target), len(times)
+    )
 
 
 def compare(spaces: list[dict[str, Any]], replay: Path) -> dict[str, Any]:
@@ -95,8 +97,15 @@ def compare(spaces: list[dict[str, Any]], replay: Path) -> dict[str, Any]:
             best = min(times[schedule] for schedule in list(dict.fromkeys(order))[: len(ours)])
             excess.setdefault(name, []).append(best / min(times.values()))
     rows = {
-        name: {"trials_to_3%": round(mean(trials[name]), 1), "at_equal": round(mean(excess[name]), 3)}
+        name: {
+            "trials_to_3%": round(mean(trials[name]), 1),
+            "at_equal": round(mean(excess[name]), 3),
+        }
         for name in trials
     }
     sizes = round(mean(len(space["times"]) for space in spaces))
-    return {"kernel_tuner": kernel_tuner.__version__, "spaces": len(spaces), "mean_size": sizes} | rows
+    return {
+        "kernel_tuner": kernel_tuner.__version__,
+        "spaces": len(spaces),
+        "mean_size": sizes,
+    } | rows

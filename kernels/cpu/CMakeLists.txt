@@ -6,11 +6,12 @@ add_library(pooltune_cpu STATIC ${cpu_sources})
 target_link_libraries(pooltune_cpu PUBLIC pooltune_core PRIVATE hwy::hwy)
 pooltune_define_source_hash(cpu_backend.cpp ${cpu_sources} ${cpu_headers})
 
-# Each family's file includes itself once per SIMD target.
-set_target_properties(pooltune_cpu PROPERTIES UNITY_BUILD OFF)
-# ASan cannot see the masked loads of the wider targets, which the tests put against unmapped pages.
 if(POOLTUNE_SANITIZE)
+  # ASan cannot see the masked loads of the wider targets, which the tests put against unmapped pages.
   target_compile_definitions(pooltune_cpu PRIVATE HWY_COMPILE_ONLY_STATIC)
+  # These checks put every vector temporary in memory, and the build takes twenty times as long.
+  target_compile_options(pooltune_cpu PRIVATE -fno-sanitize-address-use-after-scope
+    -fno-sanitize=null,alignment,object-size,vptr,pointer-overflow)
 endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

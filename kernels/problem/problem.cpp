@@ -31,14 +31,13 @@ Tensors tensors(const SequenceProblem& problem) {
 }
 
 Tensors sampling_tensors(const Images& images, std::vector<i64> places, i64 out_batch,
-                         std::vector<i64> out_spatial) {
-  const auto spec = [&](i64 batch, std::vector<i64> spatial) {
-    return TensorSpec{images.dtype,
-                      image_shape(images.layout, batch, images.channels, std::move(spatial))};
+                         const std::vector<i64>& out_spatial) {
+  const auto spec = [&](i64 batch, const std::vector<i64>& spatial) {
+    return TensorSpec{images.dtype, image_shape(images.layout, batch, images.channels, spatial)};
   };
   return {.input = spec(images.batch, {images.height, images.width}),
           .second = TensorSpec{images.coordinate_dtype(), std::move(places)},
-          .output = spec(out_batch, std::move(out_spatial))};
+          .output = spec(out_batch, out_spatial)};
 }
 
 // An image without pixels has no places to sample, so that axis of the output is empty too.

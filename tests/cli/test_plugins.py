@@ -39,7 +39,9 @@ def test_nothing_is_stored_if_nothing_is_right(pooltune):
     assert pooltune.rows("db", "list") == []
 
 
-@pytest.mark.parametrize("settings", [{"faults": 6}, {"crash_in": "prepare"}, {"crash_in": "takes"}])
+@pytest.mark.parametrize(
+    "settings", [{"faults": 6}, {"crash_in": "prepare"}, {"crash_in": "takes"}]
+)
 def test_a_broken_plugin_gets_a_verdict_and_no_time(pooltune, settings):
     arguments = [pooltune.config(), "--plugin", pooltune.plugin(**settings)]
     assert pooltune.rows("verify", *arguments, code=1)[0]["verdict"] == "wrong"

@@ -62,7 +62,9 @@ def fault_of(case: Case, pooltune: str, backend: str, folder: Path) -> str | Non
         command += [f"--{name}", str(folder / f"{name}.npy")]
         if name in INPUTS:
             save(folder / f"{name}.npy", case[name])
-    done = subprocess.run(command, input=json.dumps(case["problem"]), capture_output=True, text=True)
+    done = subprocess.run(
+        command, input=json.dumps(case["problem"]), capture_output=True, text=True
+    )
     if "refused" in case and done.returncode == 2 and case["refused"] in done.stderr:
         return None
     if "refused" in case or done.returncode != 0:

@@ -61,8 +61,10 @@ def window_case(draw: Random) -> Case | None:
             result = pool(kernel[0] if op == "lp" and rank == 1 else kernel, **options, **extra)
     except RuntimeError:
         return None
-    results = result if op == "max" else (result,)
-    expected = {n: to_numpy(r, is_last) for n, r in zip(("output", "indices"), results, strict=False)}
+    results: list[Any] = list(result) if op == "max" else [result]
+    expected = {
+        n: to_numpy(r, is_last) for n, r in zip(("output", "indices"), results, strict=False)
+    }
     case = Case(config, {"input": to_numpy(x, is_last)}, expected, TOLERANCES[config["dtype"]])
     if op == "max":
         config["indices"] = True
@@ -72,7 +74,9 @@ def window_case(draw: Random) -> Case | None:
     if op == "lp":
         reach = partial(lambda a, o: o * options["stride"][a] + kernel[a] > x.shape[2 + a])
         overhang = windows_where(reach, results[0].shape[2:])
-        case.faults["lp_pool scales a window that overhangs"] = overhang[..., None] if is_last else overhang
+        case.faults["lp_pool scales a window that overhangs"] = (
+            overhang[..., None] if is_last else overhang
+        )
     return case
 
 

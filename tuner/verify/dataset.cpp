@@ -140,7 +140,7 @@ i64 typical_terms(const Problem& problem) {
                                                 std::max<i64>(sequence.offsets.sequences(), 1);
                                },
                                [](const BilinearProblem&) { return i64{4}; },
-                               [](const RoiAlignProblem&) { return i64{64}; }},
+                               [](const RoiAlignProblem&) { return i64{128}; }},
                     problem);
 }
 

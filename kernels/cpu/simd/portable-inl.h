@@ -93,7 +93,6 @@ HWY_INLINE void store_result(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 ro
 // The address need not be inside any tensor.
 template <class Element>
 HWY_INLINE void prefetch(const Element* place, i64 ahead) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(
       reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(place) + ahead * sizeof(Element)));
 }

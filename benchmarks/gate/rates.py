@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures how often `pooltune check` cries wolf, and how often it catches a real regression."""
 
 import argparse
@@ -61,7 +60,9 @@ class Gate:
         return done.stdout
 
     def verdicts(self, problems: object, *flags: object) -> list[str]:
-        return [row["verdict"] for row in json.loads(self.run("check", problems, *flags))["results"]]
+        return [
+            row["verdict"] for row in json.loads(self.run("check", problems, *flags))["results"]
+        ]
 
     def measure(self, mode: str, runs: int, regressions: int) -> dict[str, Any]:
         unchanged: list[object] = ["--against", self.pooltune]
