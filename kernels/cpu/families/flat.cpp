@@ -180,7 +180,9 @@ HWY_NOINLINE void reduce_vectors(const Plan& plan, const Buffers& buffers, i64 b
     sink.put(state, counts ? Op::factors(hn::Mul(rows, x.count())) : factor, output,
              kAtEdge ? size - output : kLanes);
     x.advance();
-    previous = std::exchange(current, next);
+    // Not std::exchange, which is compiled for the baseline and would return half a vector.
+    previous = current;
+    current = next;
   }
 }
 
