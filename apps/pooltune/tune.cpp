@@ -1,6 +1,7 @@
 #include "tuner/jobs/tune.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iostream>
 

@@ -1,6 +1,7 @@
 #include "kernels/problem/tensor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

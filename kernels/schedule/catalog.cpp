@@ -1,6 +1,7 @@
 #include "kernels/schedule/catalog.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

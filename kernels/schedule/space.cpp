@@ -1,6 +1,7 @@
 #include "kernels/schedule/space.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

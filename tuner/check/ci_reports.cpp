@@ -1,6 +1,7 @@
 #include "tuner/check/ci_reports.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 

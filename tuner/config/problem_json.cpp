@@ -1,6 +1,7 @@
 #include "tuner/config/problem_json.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <cmath>

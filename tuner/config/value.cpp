@@ -1,6 +1,7 @@
 #include "tuner/config/value.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "tuner/jobs/tune.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "kernels/base/error.h"
 #include "tuner/jobs/lineup.h"

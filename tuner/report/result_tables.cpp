@@ -1,6 +1,7 @@
 #include "tuner/report/result_tables.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "tuner/verify/expectation.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
