@@ -32,7 +32,7 @@ class ProgramKernel final : public Kernel {
     const i64 max_grid = device_->properties.target.max_grid(program_.block);
     i64& first_block = numbers.back();
     for (size_t pass = 0; pass < program_.passes.size(); ++pass) {
-      const i64 blocks = program_.passes[pass].blocks;
+      const i64 blocks = program_.passes[pass].blocks();
       for (first_block = 0; first_block < blocks; first_block += max_grid) {
         const Grid grid{static_cast<unsigned>(std::min(max_grid, blocks - first_block)),
                         static_cast<unsigned>(program_.block),

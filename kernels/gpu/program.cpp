@@ -8,9 +8,6 @@
 namespace pooltune::gpu {
 namespace {
 
-// From here on, work items are numbered in 64 bits.
-constexpr i64 kManyItems = i64{1} << 31;
-
 std::string_view device_file(std::string_view name) {
   static const std::map<std::string_view, std::string_view> kFiles{
 #include "device_files.inc"
@@ -21,7 +18,7 @@ std::string_view device_file(std::string_view name) {
 }  // namespace
 
 std::string Program::source(bool aligned) const {
-  const auto is_long = [&](const Pass& pass) { return pass.blocks >= kManyItems / block; };
+  const auto is_long = [&](const Pass& pass) { return pass.blocks() >= kManyItems / block; };
   const bool many_items = std::max({images, count, planes}) >= kManyItems ||
                           std::any_of(passes.begin(), passes.end(), is_long);
   std::string text = fmt::format(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <limits>
+#include <sstream>
 
 #include "kernels/base/error.h"
 
@@ -30,6 +31,15 @@ Target target_for(std::string_view arch) {
   }
   throw InputError("unknown architecture \"{}\"; give NVIDIA's as sm_90, and AMD's as gfx90a",
                    arch);
+}
+
+Target target_of_class(const std::string& device_class) {
+  std::istringstream facts(device_class.substr(device_class.rfind('(') + 1));
+  std::string arch;
+  std::getline(facts, arch, ',');
+  Target target = target_for(arch);
+  if (int count = 0; facts >> count && count > 0) target.multiprocessors = count;
+  return target;
 }
 
 }  // namespace pooltune::gpu

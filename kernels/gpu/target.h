@@ -32,5 +32,7 @@ struct Target {
 // A typical device of an architecture, for compiling without one. Throws InputError unless the name
 // looks like "sm_90" or "gfx90a"; whether the compiler knows it is not checked.
 Target target_for(std::string_view arch);
+// The same for a device class, such as "NVIDIA H100 (sm_90, 132 SMs, 79 GiB)".
+Target target_of_class(const std::string& device_class);
 
 }  // namespace pooltune::gpu

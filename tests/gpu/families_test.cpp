@@ -17,7 +17,7 @@ void expect_launchable(const Problem& problem, const Schedule& schedule,
   const gpu::Program program = gpu::program_for(problem, schedule, target).value();
   RC_ASSERT(program.block <= target.max_block);
   RC_ASSERT(program.shared_bytes <= target.max_shared_bytes);
-  for (const gpu::Pass& pass : program.passes) RC_ASSERT(pass.blocks >= 1);
+  for (const gpu::Pass& pass : program.passes) RC_ASSERT(pass.blocks() >= 1);
 }
 
 TEST(Families, EveryScheduleFitsTheDevice) {

@@ -29,11 +29,16 @@ struct Call {
   DEVICE Item thread() const { return block * kBlock + threadIdx.x; }
 };
 
+// Exported source has several programs in one file, and tells them apart by namespaces.
+#ifndef LINKAGE
+#define LINKAGE extern "C"
+#endif
+
 // Defines the entry point `name`, with the block that follows as its body. Grids have one
 // dimension; one that is too long for the device is launched in pieces, each from `first_block`.
 #define KERNEL(name)                                                                              \
   DEVICE void name##_body(const Call& call);                                                      \
-  extern "C" __global__ void __launch_bounds__(kBlock)                                            \
+  LINKAGE __global__ void __launch_bounds__(kBlock)                                               \
       name(const void* __restrict__ input, const void* __restrict__ second,                       \
            void* __restrict__ output, void* __restrict__ indices, void* __restrict__ workspace,   \
            i64 images, i64 count, i64 first_block) {                                              \

@@ -15,9 +15,6 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// Up to this many terms, f32 counts exactly and i32 holds a sum of bytes.
-constexpr i64 kShortSum = i64{1} << 22;
-
 double real(i64 value) { return static_cast<double>(value); }
 
 std::string_view type_of(DType dtype) {

@@ -32,6 +32,9 @@ class Constants {
 // From here on, positions in a plane take 64 bits. It leaves room to add a few.
 inline constexpr i64 kLongAxis = i64{1} << 29;
 
+// Up to this many terms, f32 counts exactly and i32 holds a sum of bytes.
+inline constexpr i64 kShortSum = i64{1} << 22;
+
 // One of the reducers of reducers.cuh.
 struct Reducer {
   std::string type;

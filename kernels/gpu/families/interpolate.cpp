@@ -76,7 +76,7 @@ Program program(const Problem& problem, const Settings& settings, const Target& 
   const i64 block = settings.at("block");
   return {.constants = constants.text(),
           .files = {"sampling.cuh", name + ".cuh"},
-          .passes = {{"pool_" + name, ceil_div(sampling.items * sampling.places * teams, block)}},
+          .passes = {{"pool_" + name, sampling.items, sampling.places * teams, block}},
           .block = block,
           .images = images.batch,
           .count = sampling.items};

@@ -32,8 +32,10 @@ Program program_of(const Windows& problem, const TeamWork& work, const Settings&
                                  parts > 1 ? work.items * parts : 0);
   program.files.insert(program.files.end(), {"window.cuh", "reduce.cuh"});
   program.images = problem.batch;
-  program.passes = {{"pool_reduce", work.blocks(settings, work.items * parts)}};
-  if (parts > 1) program.passes.push_back({"pool_merge", work.blocks(settings, work.items)});
+  const i64 windows = work.items / problem.batch;
+  program.passes = {work.pass("pool_reduce", settings, problem.batch, windows * parts)};
+  if (parts > 1)
+    program.passes.push_back(work.pass("pool_merge", settings, problem.batch, windows));
   return program;
 }
 

@@ -35,7 +35,7 @@ Program ragged_program(const Problem& any, const Settings& settings, const Targe
   Program program = work.program(constants_of(problem), settings, target, work.steps(), 0);
   program.files.emplace_back("sequence.cuh");
   program.count = work.items;
-  program.passes = {{"pool_ragged", work.blocks(settings, work.items)}};
+  program.passes = {work.pass("pool_ragged", settings, work.items, 1)};
   return program;
 }
 
@@ -68,8 +68,9 @@ Program chunks_program(const Problem& any, const Settings& settings, const Targe
                                  target, chunk_rows, pieces);
   program.files.emplace_back("sequence.cuh");
   program.count = work.items;
-  program.passes = {{"pool_chunks", work.blocks(settings, pieces)},
-                    {"pool_merge", work.blocks(settings, work.items)}};
+  program.passes = {work.pass("pool_chunks", settings, pieces, 1),
+                    work.pass("pool_merge", settings, work.items, 1)};
+  program.passes[0].rows_per_unit = chunk_rows;
   return program;
 }
 

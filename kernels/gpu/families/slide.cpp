@@ -40,8 +40,8 @@ Program program(const Problem& any, const Settings& settings, const Target& /*ta
   const Patch patch = patch_of(problem, settings);
   Program program = patch.program(problem, constants_of(problem), "slide.cuh");
   program.block = settings.at("block");
-  program.passes = {
-      {"pool_slide", ceil_div(planes_of(problem) * patch.per_plane(problem), program.block)}};
+  program.passes = {{"pool_slide", problem.batch,
+                     planes_of(problem) / problem.batch * patch.per_plane(problem), program.block}};
   return program;
 }
 

@@ -60,10 +60,11 @@ i64 TeamWork::preferred_parts(const Target& target) const {
   return parts >= 4 ? parts : 1;
 }
 
-i64 TeamWork::blocks(const Settings& settings, i64 teams) const {
+Pass TeamWork::pass(std::string entry, const Settings& settings, i64 units,
+                    i64 teams_per_unit) const {
   const i64 columns = settings.at("columns");
-  return ceil_div(teams * ceil_div(packs(), columns),
-                  settings.at("block") / (settings.at("lanes") * columns));
+  return {std::move(entry), units, teams_per_unit * ceil_div(packs(), columns),
+          settings.at("block") / (settings.at("lanes") * columns)};
 }
 
 Program TeamWork::program(Constants constants, const Settings& settings, const Target& target,

@@ -132,9 +132,9 @@ Program program(const Problem& any, const Settings& settings, const Target& /*ta
   program.block = settings.at("block");
   program.shared_bytes = tile.elements * size_of(problem.dtype);
   const i64 fronts = tile.cut == Tile::Cut::planes ? 1 : problem.axes[0].out;
-  program.passes = {{"pool_tile", ceil_div(planes_of(problem), tile.planes) * fronts *
-                                      ceil_div(patch.down(problem), tile.down) *
-                                      ceil_div(patch.across(problem), tile.across)}};
+  program.passes = {{"pool_tile", problem.batch, planes_of(problem) / problem.batch, tile.planes,
+                     fronts * ceil_div(patch.down(problem), tile.down) *
+                         ceil_div(patch.across(problem), tile.across)}};
   return program;
 }
 
