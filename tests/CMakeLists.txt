@@ -15,6 +15,7 @@ function(pooltune_add_test name)
 endfunction()
 
 pooltune_add_test(cpu_families_test SOURCES kernels/cpu_families_test.cpp LIBRARIES pooltune_cpu)
+pooltune_add_test(library_test SOURCES api/library_test.cpp LIBRARIES pooltune pooltune_cpu)
 
 pooltune_add_test(kernels_test
   SOURCES kernels/axis_test.cpp kernels/extremes_test.cpp kernels/reference_test.cpp kernels/schedule_test.cpp

@@ -1,6 +1,7 @@
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(benchmark REQUIRED)
+include(Onnx)
 
 # pooltune_add_layer(NAME FOLDERS folders… LIBRARIES targets…): a library of all sources in them.
 function(pooltune_add_layer name)
@@ -13,11 +14,14 @@ endfunction()
 
 pooltune_add_layer(pooltune_config FOLDERS config io LIBRARIES pooltune_core nlohmann_json::nlohmann_json)
 pooltune_add_layer(pooltune_verify FOLDERS verify LIBRARIES pooltune_core)
+pooltune_add_layer(pooltune_import FOLDERS import import/onnx LIBRARIES pooltune_config)
+target_link_libraries(pooltune_import PRIVATE pooltune_onnx)
 pooltune_add_layer(pooltune_tuner
-  FOLDERS check database jobs measure report search worker
-  LIBRARIES pooltune_config pooltune_verify pooltune_cpu pooltune_gpu SQLite::SQLite3 benchmark::benchmark)
+  FOLDERS check database export jobs measure report report/html search worker
+  LIBRARIES pooltune_import pooltune_verify pooltune_cpu pooltune_gpu SQLite::SQLite3 benchmark::benchmark)
 target_compile_definitions(pooltune_tuner PUBLIC POOLTUNE_VERSION="${PROJECT_VERSION}")
 pooltune_optimise_lightly(pooltune_config)
+pooltune_optimise_lightly(pooltune_import)
 pooltune_optimise_lightly(pooltune_tuner)
 
 # Only oneDNN's headers are compiled in; its library is loaded at run time.

@@ -48,12 +48,13 @@ int list(const Shared& shared, const DbFlags& flags) {
 }
 
 // Each argument is a config, or else a record's name or a pattern for names.
-void keep_named(std::vector<Record>& records, const std::vector<std::string>& arguments) {
+void keep_named(std::vector<Record>& records, const std::vector<std::string>& arguments,
+                const LoadOptions& options) {
   std::set<std::string> keys;
   for (const std::string& argument : arguments) {
     std::error_code ignored;
     if (argument == "-" || std::filesystem::is_regular_file(argument, ignored)) {
-      for (const NamedProblem& named : load_problems({argument}))
+      for (const NamedProblem& named : load_problems({argument}, options))
         keys.insert(key_of(named.problem));
       continue;
     }
@@ -73,7 +74,7 @@ void keep_named(std::vector<Record>& records, const std::vector<std::string>& ar
 
 int show(const Shared& shared, const DbFlags& flags) {
   std::vector<Record> records = stored(shared, Which::current);
-  keep_named(records, flags.arguments);
+  keep_named(records, flags.arguments, {.shapes = shared.shapes});
   Database database(shared.database_path());
   Json rows = Json::array();
   std::string text;

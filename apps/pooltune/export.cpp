@@ -2,52 +2,65 @@
 
 #include <iostream>
 
-#include "apps/pooltune/shared.h"
-#include "tuner/config/json.h"
-#include "tuner/config/problem_json.h"
-#include "tuner/database/collections.h"
+#include "apps/pooltune/winners.h"
+#include "kernels/base/error.h"
+#include "tuner/export/formats.h"
+#include "tuner/export/source_text.h"
 #include "tuner/report/table.h"
 
 namespace pooltune {
 namespace {
 
-// Keeps the records of `problems`. Gives whether each of them has one.
-bool keep_problems(std::vector<Record>& records, const std::vector<NamedProblem>& problems) {
-  std::set<std::string> tuned;
-  for (const Record& record : records) tuned.insert(record.key);
-  std::set<std::string> wanted;
-  bool all_tuned = true;
-  for (const NamedProblem& named : problems) {
-    if (is_empty(named.problem) || tuned.contains(*wanted.insert(key_of(named.problem)).first))
-      continue;
-    std::cerr << printable(
-                     fmt::format("pooltune: {} is not tuned; run tune on it first", named.origin))
-              << '\n';
-    all_tuned = false;
-  }
-  std::erase_if(records, [&](const Record& record) { return !wanted.contains(record.key); });
-  return all_tuned;
+struct ExportFlags {
+  std::string format = "json";
+  std::string symbol = "pooltune_tuned";
+};
+
+Exported in_format(const ExportFlags& flags, const std::vector<Record>& records) {
+  if (flags.format == "json") return export_json(records);
+  if (flags.format == "csv") return export_csv(records);
+  if (flags.format == "cpp") return export_header(records, flags.symbol);
+  const gpu::Vendor vendor = flags.format == "cuda" ? gpu::Vendor::cuda : gpu::Vendor::rocm;
+  return export_device_source(records, vendor, flags.symbol);
 }
 
-int export_winners(const Shared& shared) {
-  std::vector<Record> records = Database(shared.database_path()).records(Database::Which::current);
-  shared.keep_selected(records);
-  const bool all_tuned = shared.files.empty() || keep_problems(records, shared.problems());
-  std::set<std::string> devices;
-  for (const Record& record : records) devices.insert(record.scope.device);
-  shared.emit_json({{"devices", devices}}, rows_of(std::move(records)));
-  return all_tuned ? 0 : 1;
+int export_winners(const Shared& shared, const ExportFlags& flags) {
+  if (!is_identifier(flags.symbol))
+    throw InputError("--symbol is \"{}\"; it must be a C identifier, such as yolo_pools",
+                     flags.symbol);
+  const Winners winners = select_winners(shared, Database::WithTrials::no);
+  const Exported exported = in_format(flags, winners.records);
+  shared.emit(exported.text);
+  for (const std::string& line : exported.left_out)
+    std::cerr << "pooltune: left out " << printable(line) << '\n';
+  if (exported.keys.empty()) {
+    std::cerr << printable(
+                     fmt::format("pooltune: {} has no records for this export; run tune first",
+                                 shared.database_path()))
+              << '\n';
+  }
+  const auto is_missing = [&](const Record& record) { return !exported.keys.contains(record.key); };
+  const auto missing = std::find_if(winners.records.begin(), winners.records.end(), is_missing);
+  if (shared.files.empty() || missing == winners.records.end()) return winners.exit_code;
+  std::cerr << printable(
+                   fmt::format("pooltune: {} is not tuned on a device that --format {} is for",
+                               missing->name, flags.format))
+            << '\n';
+  return 1;
 }
 
 }  // namespace
 
 void add_export(Flags program, Shared& shared) {
-  const auto format = std::make_shared<std::string>("json");
+  const auto values = std::make_shared<ExportFlags>();
   Flags flags =
       shared.command(program, "export", "Print the winners of every device in the database",
-                     [&shared, format] { return export_winners(shared); });
+                     [&shared, values] { return export_winners(shared, *values); });
   shared.declare_files(flags, /*required=*/false);
-  flags.choice("--format", *format, {"json"}, "The form of the table; json");
+  flags.choice("--format", values->format, {"json", "csv", "cpp", "cuda", "hip"},
+               "A table, a header for libpooltune, or self-contained device source; json");
+  flags.text("--symbol", values->symbol, "NAME",
+             "Of the header's table, or of the device source's namespace; pooltune_tuned");
 }
 
 }  // namespace pooltune

@@ -18,8 +18,8 @@ int run_command(std::vector<char*> arguments) {
   });
   return Flags::run(static_cast<int>(arguments.size()), arguments.data(), [&](Flags program) {
     shared.declare(program.group(""));
-    for (const auto add : {add_tune, add_bench, add_verify, add_run, add_check, add_export, add_db,
-                           add_devices, add_compile})
+    for (const auto add : {add_tune, add_bench, add_verify, add_run, add_check, add_import,
+                           add_export, add_report, add_db, add_devices, add_compile})
       add(program, shared);
   });
 }

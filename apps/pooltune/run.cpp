@@ -8,6 +8,7 @@ namespace {
 int run(Shared shared, RunRequest request) {
   request.output = std::exchange(shared.output, "");
   request.filter = shared.filter;
+  request.shapes = shared.shapes;
   request.schedule = shared.schedule;
   request.database = shared.database_path();
   request.device = shared.device_options();
@@ -24,8 +25,8 @@ void add_run(Flags program, Shared& shared) {
   const auto request = std::make_shared<RunRequest>();
   Flags flags = shared.command(program, "run", "Compute one problem on your own .npy files",
                                [&shared, request] { return run(shared, *request); });
-  flags.text("PROBLEM", request->config, "FILE", "A config with one problem; - is standard input",
-             true);
+  flags.text("PROBLEM", request->config, "FILE",
+             "A config or ONNX model with one problem; - is standard input", true);
   flags.text("--input", request->input, "FILE", "The input tensor; bf16 travels as f32", true);
   flags.text("--indices", request->indices, "FILE", "Where to write the indices");
   flags.text("--coords", request->coords, "FILE", "bilinear_sample's coordinates");

@@ -28,6 +28,7 @@ void Shared::declare(Flags flags) {
   flags.text("--schedule", schedule, "TEXT",
              "Use this schedule or baseline, in bench, verify or run");
   flags.text("--filter", filter, "REGEX", "Only the problems whose name matches");
+  flags.texts("--shape", shapes, "NAME=1x3x640x640", "The size of a model's dynamic input");
   flags.positive("--time-limit", time_limit, "SECONDS",
                  "After which a kernel counts as hung; by default it follows the size");
   flags.flag("--json", json, "Print JSON instead of a table");
@@ -53,7 +54,8 @@ Flags Shared::command(Flags parent, const std::string& name, const std::string& 
 }
 
 void Shared::declare_files(Flags flags, bool required) {
-  flags.texts("PROBLEMS", files, "FILE", "JSON configs; - is standard input", required);
+  flags.texts("PROBLEMS", files, "FILE", "JSON configs or ONNX models; - is standard input",
+              required);
 }
 
 std::string Shared::database_path() const {
@@ -73,7 +75,7 @@ DeviceOptions Shared::device_options() const {
 }
 
 std::vector<NamedProblem> Shared::problems() const {
-  std::vector<NamedProblem> all = load_problems(files);
+  std::vector<NamedProblem> all = load_problems(files, {.shapes = shapes});
   keep_matching(all, filter);
   return all;
 }

@@ -24,6 +24,7 @@ struct Shared {
   std::string simd;
   std::string schedule;
   std::string filter;
+  std::vector<std::string> shapes;
   double time_limit = 0;
   bool json = false;
   std::string output;
@@ -64,6 +65,8 @@ void add_compile(Flags program, Shared& shared);
 void add_db(Flags program, Shared& shared);
 void add_devices(Flags program, Shared& shared);
 void add_export(Flags program, Shared& shared);
+void add_import(Flags program, Shared& shared);
+void add_report(Flags program, Shared& shared);
 void add_run(Flags program, Shared& shared);
 void add_tune(Flags program, Shared& shared);
 void add_verify(Flags program, Shared& shared);

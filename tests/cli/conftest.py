@@ -11,6 +11,11 @@ import pytest
 BUILD = Path(os.environ.get("POOLTUNE_BUILD", Path(__file__).parents[2] / "build")).resolve()
 SMALL = {"name": "small", "op": "max_pool", "shape": [1, 4, 12, 20], "kernel": 3, "stride": 2}
 
+needs_plain_build = pytest.mark.skipif(
+    "POOLTUNE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text(),
+    reason="a library with sanitizers can be loaded only by a program with them",
+)
+
 
 class Pooltune:
     executable = BUILD / "bin" / "pooltune"

@@ -32,6 +32,11 @@ add_library(pooltune_stand_ins INTERFACE)
 target_link_options(pooltune_stand_ins INTERFACE LINKER:--no-as-needed)
 add_custom_target(emulator)
 
+# Exported source launches its kernels through this; see runtime/cuda_runtime.h.
+add_library(emulated_runtime SHARED runtime/launch.cpp)
+target_link_libraries(emulated_runtime PRIVATE pooltune_emulator)
+add_dependencies(emulator emulated_runtime)
+
 # pooltune_add_stand_in(LIBRARY SOVERSION VENDOR sources…)
 function(pooltune_add_stand_in library version vendor)
   add_library(emulated_${library} SHARED ${ARGN})

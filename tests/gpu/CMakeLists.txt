@@ -7,8 +7,8 @@ if(NOT TARGET pooltune_cuda_headers AND NOT TARGET pooltune_rocm_headers)
 endif()
 
 pooltune_add_test(gpu_emulated_test
-  SOURCES backend_test.cpp emulated.cpp emulator_test.cpp kernels_test.cpp limits_test.cpp
-  LIBRARIES pooltune_gpu pooltune_stand_ins)
+  SOURCES backend_test.cpp emulated.cpp emulator_test.cpp kernels_test.cpp library_test.cpp limits_test.cpp
+  LIBRARIES pooltune pooltune_gpu pooltune_stand_ins)
 set_tests_properties(gpu_emulated_test PROPERTIES ENVIRONMENT ${cache})
 
 # Each conformance case is a process and a compilation, so the tests take a sample of them, and

@@ -14,7 +14,7 @@ struct Grammar {
     for (const auto group :
          {window_operators, sequence_operators, sampling_operators, dialect_operators}) {
       for (Operator& op : group()) {
-        op.keys.insert(op.keys.end(), {"op", "name", "dtype", "space"});
+        op.keys.insert(op.keys.end(), {"op", "name", "count", "dtype", "space"});
         names.push_back(op.name);
         keys.insert(keys.end(), op.keys.begin(), op.keys.end());
         operators.push_back(std::move(op));
@@ -143,8 +143,8 @@ class ConfigReader {
         throw InputError("the config has more than the limit of {} sequences in all",
                          kMaxSequences);
       }
-      problems_.push_back(
-          {name ? name->text() : generated_name(problem), problem, space, 0, file_ + ": " + place});
+      problems_.push_back({name ? name->text() : generated_name(problem), problem, space,
+                           entry.fields.integer("count", 1, 0), file_ + ": " + place});
     }
   }
 

@@ -19,7 +19,7 @@ struct NamedProblem {
   std::string name;
   Problem problem;
   std::shared_ptr<const Narrowing> space = std::make_shared<Narrowing>();
-  i64 count = 0;       // how often a model has this layer; 0 if it came from a config
+  i64 count = 0;       // how often a model has this layer; 0 if a config does not say
   std::string origin;  // the file and the place in it, for messages
 };
 

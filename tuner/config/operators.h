@@ -7,7 +7,7 @@ namespace pooltune {
 // What a config's "op" can be.
 struct Operator {
   std::string_view name;
-  std::vector<std::string_view> keys;  // apart from op, name, dtype and space, which all have
+  std::vector<std::string_view> keys;  // apart from those that all operators have
   Problem (*read)(const Fields&);
 };
 

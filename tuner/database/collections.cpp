@@ -34,10 +34,14 @@ std::vector<Record> read_records(const std::string& path, Database::Which which,
   return records;
 }
 
-Json rows_of(std::vector<Record> records) {
+void sort_for_reading(std::vector<Record>& records) {
   std::stable_sort(records.begin(), records.end(), [](const Record& a, const Record& b) {
     return std::tie(a.scope, a.name) < std::tie(b.scope, b.name);
   });
+}
+
+Json rows_of(std::vector<Record> records) {
+  sort_for_reading(records);
   Json rows = Json::array();
   for (const Record& record : records) rows.push_back(row_of(record));
   return rows;

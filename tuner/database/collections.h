@@ -11,7 +11,9 @@ namespace pooltune {
 std::vector<Record> read_records(const std::string& path, Database::Which which,
                                  Database::WithTrials trials);
 
-// Rows in the order that people look for them: by device, then by name.
+// The order that people look for them in: by device, then by name.
+void sort_for_reading(std::vector<Record>& records);
+// In that order.
 nlohmann::ordered_json rows_of(std::vector<Record> records);
 
 // A row for each problem that was added or removed, or whose current record is another one.

@@ -1,18 +1,27 @@
 #include "tuner/jobs/problem_list.h"
 
 #include <charconv>
+#include <iostream>
 #include <regex>
 
 #include "kernels/base/error.h"
 #include "tuner/config/json.h"
 #include "tuner/config/problem_json.h"
-#include "tuner/io/files.h"
+#include "tuner/import/import.h"
+#include "tuner/report/table.h"
 
 namespace pooltune {
 namespace {
 
-std::vector<NamedProblem> load_file(const std::string& file, const LoadOptions& options) {
-  const std::string text = read_file(file, kMaxConfigBytes);
+std::vector<NamedProblem> load_file(const std::string& file, const LoadOptions& options,
+                                    GivenShapes& shapes) {
+  const std::string text = read_problem_file(file);
+  if (options.imports || is_onnx(file, text)) {
+    const Imported imported = import_any(file, text, shapes);
+    for (const std::string& remark : imported.remarks())
+      std::cerr << "pooltune: " << printable(remark) << '\n';
+    return imported.problems();
+  }
   Json config;
   try {
     config = parse_json(text);
@@ -34,15 +43,17 @@ std::vector<NamedProblem> load_file(const std::string& file, const LoadOptions& 
 
 std::vector<NamedProblem> load_problems(const std::vector<std::string>& files,
                                         const LoadOptions& options) {
+  GivenShapes shapes(options.shapes);
   std::vector<NamedProblem> problems;
   for (const std::string& file : files) {
-    std::vector<NamedProblem> more = load_file(file, options);
+    std::vector<NamedProblem> more = load_file(file, options, shapes);
     std::move(more.begin(), more.end(), std::back_inserter(problems));
     if (std::ssize(problems) > kMaxProblems) {
       throw InputError("{}: with it there are more than the limit of {} problems", file,
                        kMaxProblems);
     }
   }
+  shapes.check_all_claimed();
   return problems;
 }
 

@@ -8,9 +8,12 @@ namespace pooltune {
 
 struct LoadOptions {
   bool offsets_optional = false;  // the caller will supply those of a sequence_pool
+  bool imports = false;           // the files are no configs, but of any format that `import` takes
+  std::vector<std::string> shapes;  // the --shape flags
 };
 
-// The problems of all `files`, in order. Throws InputError.
+// The problems of all `files`, configs or ONNX models, in order. Layers that a model has and we
+// cannot express are listed on standard error. Throws InputError.
 std::vector<NamedProblem> load_problems(const std::vector<std::string>& files,
                                         const LoadOptions& options = {});
 

@@ -33,8 +33,8 @@ class RunJob : public ChosenJob {
 
 NamedProblem only_problem(const RunRequest& request) {
   // With --lod the config need not have offsets of its own.
-  std::vector<NamedProblem> problems =
-      load_problems({request.config}, {.offsets_optional = !request.lod.empty()});
+  std::vector<NamedProblem> problems = load_problems(
+      {request.config}, {.offsets_optional = !request.lod.empty(), .shapes = request.shapes});
   keep_matching(problems, request.filter);
   if (problems.size() != 1) {
     throw InputError(

@@ -7,6 +7,7 @@ namespace pooltune {
 struct RunRequest {
   std::string config;
   std::string filter;
+  std::vector<std::string> shapes;
   std::string input;
   std::string output;
   std::string indices;

@@ -1,0 +1,2 @@
+add_executable(library_overhead library_overhead.cpp)
+target_link_libraries(library_overhead PRIVATE pooltune pooltune_tuner)
