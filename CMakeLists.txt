@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(pooltune VERSION 0.1.0 LANGUAGES CXX)
+project(pooltune VERSION 0.1.0 LANGUAGES C CXX)
 
 option(POOLTUNE_TESTS "Build the tests" ON)
 option(POOLTUNE_SANITIZE "Build with ASan and UBSan" OFF)

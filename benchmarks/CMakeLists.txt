@@ -1,2 +1,13 @@
 add_executable(library_overhead library_overhead.cpp)
 target_link_libraries(library_overhead PRIVATE pooltune pooltune_tuner)
+
+foreach(program IN ITEMS replay_search database_scale)
+  add_executable(${program} EXCLUDE_FROM_ALL search/${program}.cpp)
+  target_link_libraries(${program} PRIVATE pooltune_tuner)
+endforeach()
+
+foreach(percent IN ITEMS 100 125 300)
+  add_library(slowed_${percent} MODULE EXCLUDE_FROM_ALL gate/slowed_plugin.c)
+  target_compile_definitions(slowed_${percent} PRIVATE "SLOWDOWN=(${percent} / 100.0)")
+  target_link_libraries(slowed_${percent} PRIVATE pooltune)
+endforeach()
