@@ -27,9 +27,9 @@ RC_GTEST_PROP(Schedule, AnyTextIsRefusedOrSurvivesARoundTrip, ()) {
 }
 
 TEST(Catalog, CompletesAScheduleWithinItsConstraints) {
-  const Offer offer{{{{"a", {1, 2, 4}}, {"b", {1, 8}}},
-                     [](const Settings& s) { return s.at("a") * s.at("b") <= 16; }},
-                    {{"a", 5}, {"b", 1}}};
+  Offer offer{{{{"a", {1, 2, 4}}, {"b", {1, 8}}},
+               [](const Settings& s) { return s.at("a") * s.at("b") <= 16; }},
+              {{"a", 5}, {"b", 1}}};
   const std::vector<Family> families{
       {.name = "f", .offer = [&](const Problem&, const Limits&) { return offer; }}};
   const Catalog catalog(families, WindowProblem{}, {});
