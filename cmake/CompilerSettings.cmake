@@ -19,6 +19,8 @@ endif()
 
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# Clang does not see a lambda step a loop's variable.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-for-loop-analysis>)
 if(POOLTUNE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -3,6 +3,8 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/pooltune)
 set(data_dir ${CMAKE_INSTALL_DATADIR}/pooltune)
 
+# Whoever has built the program, as scripts/quickstart does, can install.
+add_dependencies(pooltune_app pooltune pooltune_static)
 install(TARGETS pooltune EXPORT pooltune-shared)
 install(TARGETS pooltune_static EXPORT pooltune-cpu)
 install(DIRECTORY kernels/include/pooltune TYPE INCLUDE)
