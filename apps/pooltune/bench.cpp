@@ -25,6 +25,7 @@ int bench(const Shared& shared) {
       rows.push_back(campaign.blank_row(index));
     google.run(rows, [&](size_t index) -> const Json& { return campaign.run(index); });
   }
+  campaign.warn_if_disturbed();
   if (google.wants_standard_output() && shared.output.empty())
     return exit_code_of(campaign.ending());
   return shared.conclude(ResultKind::bench, campaign);

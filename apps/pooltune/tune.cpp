@@ -67,6 +67,7 @@ int tune(const Shared& shared, TuneFlags flags) {
     const auto tuned = std::count_if(rows.begin(), rows.end(), [](const Json& row) {
       return row.contains("search") && row["tuning_s"] > 0;
     });
+    if (tuned > 0) campaign.warn_if_disturbed();
     std::cerr << fmt::format("Tuned {} in {}, and skipped {} that {} had already.\n", tuned,
                              format_duration(clock.seconds()), stored - tuned,
                              printable(database.path()));

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "tuner/measure/in_turn.h"
 #include "tuner/measure/statistics.h"
 
 namespace pooltune {
@@ -13,6 +14,12 @@ TEST(Statistics, IgnoreOutliers) {
   EXPECT_EQ(median({4, 1, 1000, 2}), 3);
   EXPECT_EQ(spread({9, 10, 11, 1000, 0}), 0.1);
   EXPECT_DOUBLE_EQ(geometric_mean(std::vector{2.0, 8.0}), 4);
+}
+
+TEST(Contender, LeavesStalledSamplesOut) {
+  const Contender contender{.samples = {4000, 10, 8000, 12, 4000}};
+  EXPECT_EQ(contender.seconds(), 11);
+  EXPECT_LT(contender.spread(), 0.1);
 }
 
 // The verdict, and the pairs it took, when the old side always takes 1.

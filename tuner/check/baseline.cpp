@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "kernels/base/error.h"
-#include "tuner/check/machine_noise.h"
 #include "tuner/config/fields.h"
 #include "tuner/config/problem_json.h"
 #include "tuner/jobs/lineup.h"
+#include "tuner/measure/machine_noise.h"
 #include "tuner/measure/statistics.h"
 #include "tuner/report/document.h"
 #include "tuner/report/units.h"

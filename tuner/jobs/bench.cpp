@@ -1,7 +1,7 @@
 #include "tuner/jobs/bench.h"
 
 #include "tuner/jobs/lineup.h"
-#include "tuner/measure/statistics.h"
+
 #include "tuner/report/units.h"
 
 namespace pooltune {
@@ -42,7 +42,7 @@ Result BenchJob::run(const Task& task, const Catalog& catalog) {
   const Contender& timed = lineup.contender(place);
   if (!timed.is_timed()) return fail(timed.failure);
   result.row.update({{"time_us", to_microseconds(timed.seconds())},
-                     {"spread", round_to_digits(spread(timed.samples), 2)},
+                     {"spread", round_to_digits(timed.spread(), 2)},
                      {"floor_us", lineup.floor_us()},
                      {"bytes", lineup.bytes()},
                      {"baselines", lineup.baselines_us()}});

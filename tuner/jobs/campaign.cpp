@@ -118,8 +118,10 @@ Result Campaign::attempt(const Task& task) {
     if (of_plugin && catalog.entries().empty()) return job_.run_untaken(task);
     std::optional<DeviceLock> lock;
     if (job_.needs_lock()) {
-      lock.emplace(task.device.info().lock_name,
-                   [&] { task.say("waiting for another pooltune to finish with the device"); });
+      lock.emplace(task.device.info().lock_name, [&] {
+        has_waited_ = true;
+        task.say("waiting for another pooltune to finish with the device");
+      });
     }
     return job_.run(task, catalog);
   } catch (const WorkerLost& loss) {
@@ -149,6 +151,15 @@ Json Campaign::take_rows() {
   Json rows = Json::array();
   for (auto& [index, row] : std::exchange(rows_, {})) rows.push_back(std::move(row));
   return rows;
+}
+
+void Campaign::warn_if_disturbed() {
+  for (const std::unique_ptr<Device>& device : devices_) device->restart();
+  // Another pooltune is busy only while this one waits.
+  if (has_waited_ || !devices_[0]->info().is_host || !neighbours_.saw_one()) return;
+  Progress(0, 0).say(
+      "other processes were busy, so times may be too long, above all with several threads; "
+      "measure again on a quiet machine (tune needs --retune for that)");
 }
 
 Json Campaign::context() const {

@@ -4,6 +4,7 @@
 #include "tuner/config/json.h"
 #include "tuner/database/record.h"
 #include "tuner/measure/device.h"
+#include "tuner/measure/machine_noise.h"
 #include "tuner/report/progress.h"
 
 namespace pooltune {
@@ -72,11 +73,15 @@ class Campaign {
   Json take_rows();
   Ending ending() const { return ending_; }
   Json context() const;
+  // Ends the workers, and says so if other processes were busy enough to disturb the times.
+  void warn_if_disturbed();
 
  private:
   Task task_at(size_t index) const;
   Result attempt(const Task& task);
 
+  NeighbourWatch neighbours_;
+  bool has_waited_ = false;
   std::vector<NamedProblem> problems_;
   std::vector<std::unique_ptr<Device>> devices_;
   Job& job_;

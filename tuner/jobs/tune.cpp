@@ -5,7 +5,7 @@
 
 #include "kernels/base/error.h"
 #include "tuner/jobs/lineup.h"
-#include "tuner/measure/statistics.h"
+
 #include "tuner/report/units.h"
 
 namespace pooltune {
@@ -15,6 +15,7 @@ constexpr int kStoredRounds = 7;
 constexpr double kStoredSampleSeconds = 1e-3;
 // After a change of kernels, a winner this much further from the floor is searched for again.
 constexpr double kFellBehind = 1.1;
+constexpr double kClearlyFaster = 1.03;
 
 // One problem's search, from the first trial to the record.
 class Tuning {
@@ -98,12 +99,17 @@ class Tuning {
       explorer_.trial_of(winner).outcome = timed.failure;
       return false;
     }
-    record_.schedule = winner.text();
-    record_.time_us = to_microseconds(timed.seconds());
-    record_.spread = round_to_digits(spread(timed.samples), 2);
     const Contender& timed_default = lineup_.contender(default_place);
-    record_.default_us =
-        !has_failed && timed_default.is_timed() ? to_microseconds(timed_default.seconds()) : 0;
+    const bool has_default = !has_failed && timed_default.is_timed();
+    // Noise can mislead a search, but it must not leave the user worse off than without one.
+    const bool default_wins = has_default &&
+                              kClearlyFaster * timed_default.seconds() < timed.seconds() &&
+                              field_.contains(untuned) && task_.device.check_fully(untuned).ok();
+    const Contender& best = default_wins ? timed_default : timed;
+    record_.schedule = best.schedule.text();
+    record_.time_us = to_microseconds(best.seconds());
+    record_.spread = round_to_digits(best.spread(), 2);
+    record_.default_us = has_default ? to_microseconds(timed_default.seconds()) : 0;
     return true;
   }
 

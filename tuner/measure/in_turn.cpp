@@ -7,7 +7,21 @@
 
 namespace pooltune {
 
-double Contender::seconds() const { return median(samples); }
+namespace {
+
+// A thread that loses its core to another process stalls for milliseconds, and on a busy machine
+// that can hit most samples. No drift makes the same call three times as long.
+std::vector<double> without_stalls(std::vector<double> samples) {
+  const double limit = 3 * *std::min_element(samples.begin(), samples.end());
+  std::erase_if(samples, [&](double seconds) { return seconds > limit; });
+  return samples;
+}
+
+}  // namespace
+
+double Contender::seconds() const { return median(without_stalls(samples)); }
+
+double Contender::spread() const { return pooltune::spread(without_stalls(samples)); }
 
 void time_in_turn(Lab& lab, std::span<Contender> contenders, int round, double duration) {
   for (size_t turn = 0; turn < contenders.size(); ++turn) {

@@ -13,7 +13,9 @@ struct Contender {
   Outcome failure;  // once this is not ok, it takes no further part
 
   bool is_timed() const { return failure.ok() && !samples.empty(); }
+  // Of the samples that were not stalled.
   double seconds() const;
+  double spread() const;
 };
 
 // Gives each contender one sample of `duration`. Machines drift, so only times taken in turn can be

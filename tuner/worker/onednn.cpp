@@ -16,6 +16,7 @@
 namespace pooltune {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define POOLTUNE_DNNL(name) decltype(::dnnl_##name)* name = POOLTUNE_IMPORT(library, dnnl_##name)
 
 struct Api {

@@ -1,4 +1,4 @@
-#include "tuner/check/machine_noise.h"
+#include "tuner/measure/machine_noise.h"
 
 #include <sys/times.h>
 #include <unistd.h>
