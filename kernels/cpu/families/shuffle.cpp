@@ -116,7 +116,8 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const bool is_long = geometry.output_row > 6 * paired;
   return WindowOffer{
       {.space = {{loads, tile_parameter(geometry)}},
-       .preferred = {{"loads", 4 * single > 3 * paired ? 1 : 2}, {"tile", is_long ? 1 : 256}},
+       .preferred = {{"loads", 4 * single > 3 * paired && geometry.row_taps() > 1 ? 1 : 2},
+                     {"tile", is_long ? 1 : 256}},
        .fitness = paired > geometry.channels && paired * 4 >= lanes ? 60 : 25},
       geometry.output_rows() * ceil_div(geometry.output_row, 64 * lanes),
       true,

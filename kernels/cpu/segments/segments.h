@@ -33,7 +33,7 @@ struct Segments {
   // The operator, as if all rows were one window.
   WindowProblem window;
   SequenceReduction reduce = SequenceReduction::sum;  // if the offsets are an input
-  std::array<std::byte, 8> pad_element{};
+  alignas(double) std::array<std::byte, sizeof(double)> pad_element{};
 };
 
 // Where segments begin, for one call.
