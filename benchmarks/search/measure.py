@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
@@ -93,37 +94,37 @@ class Runner:
         }
 
     def recorded_spaces(self) -> list[Row]:
-        spaces = [
+        self.rows("spaces.db", "tune", "--strategy", "exhaustive", problems=workload("pooling")[::3])
+        return [
             {key: row[key] for key in ("problem", "threads")}
             | {"times": {trial["schedule"]: trial["time_us"] for trial in row["trials"]}}
-            for row in self.rows("whole.db", "db", "show")
+            for row in self.rows("spaces.db", "db", "show")
         ]
-        return [space for space in spaces if len(space["times"]) >= 24][::3]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", metavar="MEASURE")
+    parser.add_argument("--folder", type=Path, help="keeps the databases, for another run")
     args = parser.parse_args()
     draw = random.Random(args.seed)
-
-    def report(name: str, figures: Row) -> None:
-        print(json.dumps({"measure": name} | figures), flush=True)
-
+    others = [fresh_problem(draw) for _ in range(40)]
+    replay = args.build / "benchmarks" / "replay_search"
     with tempfile.TemporaryDirectory() as folder:
-        runner = Runner(args.build, Path(folder))
+        runner = Runner(args.build, args.folder or Path(folder))
         device = runner.rows("absent.db", "devices")[0]
-        report("machine", {key: device[key] for key in ("device", "threads")} | {"seed": args.seed})
-        report("pooling.json", runner.auto_against_exhaustive("layers", workload("pooling")))
-        others = [fresh_problem(draw) for _ in range(40)]
-        report("other layers", runner.auto_against_exhaustive("others", others))
-        report("fallbacks", runner.fallbacks(draw))
-        report("budget", runner.budget(0.25))
-        report(
-            "replays",
-            compare(runner.recorded_spaces(), args.build / "benchmarks" / "replay_search"),
-        )
+        measures: dict[str, Callable[[], Row]] = {
+            "machine": lambda: {k: device[k] for k in ("device", "threads")} | {"seed": args.seed},
+            "pooling.json": lambda: runner.auto_against_exhaustive("layers", workload("pooling")),
+            "other layers": lambda: runner.auto_against_exhaustive("others", others),
+            "fallbacks": lambda: runner.fallbacks(draw),
+            "budget": lambda: runner.budget(0.25),
+            "replays": lambda: compare(runner.recorded_spaces(), replay),
+        }
+        for name in args.only or measures:
+            print(json.dumps({"measure": name} | measures[name]()), flush=True)
 
 
 if __name__ == "__main__":

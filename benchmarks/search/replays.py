@@ -15,6 +15,7 @@ import numpy as np
 Times = dict[str, float]
 NEAR = 1.03
 SEEDS = 3
+# Its greedy_ils does not end on spaces this small.
 STRATEGIES = [
     "genetic_algorithm",
     "pso",
@@ -22,7 +23,6 @@ STRATEGIES = [
     "simulated_annealing",
     "dual_annealing",
     "greedy_mls",
-    "greedy_ils",
 ]
 
 
@@ -43,6 +43,8 @@ def kernel_tuner_order(times: Times, strategy: str, seed: int) -> list[str]:
         numbered = each | {"family": families.index(each["family"])}
         schedules[tuple(numbered.get(name, -1) for name in names)] = schedule
     parameters = {name: sorted({p[i] for p in schedules}) for i, name in enumerate(names)}
+    # Kernel Tuner takes its restrictions as text.
+    rule = f"({', '.join(names)}) in {set(schedules)}"
     idle = dict.fromkeys(["compile_time", "verification_time", "benchmark_time"], 0)
     cache = {
         ",".join(map(str, point)): dict(zip(names, point, strict=True))
@@ -60,7 +62,7 @@ def kernel_tuner_order(times: Times, strategy: str, seed: int) -> list[str]:
         file.flush()
         results, _ = kernel_tuner.tune_kernel(
             *("pool", "float pool() { return 0; }", 1, [], parameters),
-            restrictions=lambda point: tuple(point[name] for name in names) in schedules,
+            restrictions=[rule],
             lang="C",
             cache=file.name,
             simulation_mode=True,
