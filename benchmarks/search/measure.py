@@ -94,11 +94,15 @@ class Runner:
         }
 
     def recorded_spaces(self) -> list[Row]:
-        self.rows("spaces.db", "tune", "--strategy", "exhaustive", problems=workload("pooling")[::3])
+        self.rows(
+            "spaces.db", "tune", "--strategy", "exhaustive", problems=workload("pooling")[::3]
+        )
         return [
             {key: row[key] for key in ("problem", "threads")}
             | {"times": {trial["schedule"]: trial["time_us"] for trial in row["trials"]}}
             for row in self.rows("spaces.db", "db", "show")
+            # Kernel Tuner's swarms need more schedules than they have members.
+            if len(row["trials"]) >= 24
         ]
 
 

@@ -21,4 +21,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 else()
   # The kernels keep vectors in arrays, which SVE's and RISC-V's sizeless types do not allow.
   target_compile_definitions(pooltune_cpu PRIVATE HWY_COMPILE_ONLY_STATIC)
+  # Highway turns these on with a pragma, which GCC does not apply to implicit constructors.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    target_compile_options(pooltune_cpu PRIVATE -march=armv8-a+crypto)
+  endif()
 endif()
