@@ -181,7 +181,7 @@ def test_eight_processes_create_and_fill_one_database_taking_turns(pooltune):
 
 
 def test_kills_at_random_moments_lose_nothing(pooltune):
-    config = pooltune.config(*channels(*range(1, 401)))
+    config = pooltune.config(*channels(*range(1, 1001)))
     draw = random.Random(0)
     stored = 0
     # A sanitized build needs longer to get anywhere, so it gets fewer kills.
