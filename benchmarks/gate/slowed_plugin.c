@@ -39,6 +39,15 @@ const pooltune_plugin* pooltune_get_plugin(void) {
   /* One value, so that it is a family and `bench` is about it. */
   static const int64_t only[] = {0};
   static const pooltune_parameter parameter = {"variant", only, 1};
-  static const pooltune_plugin plugin = {POOLTUNE_PLUGIN_VERSION, POOLTUNE_CPU, 0, "slowed", &parameter, 1, takes, prepare, run, destroy};
+  static const pooltune_plugin plugin = {POOLTUNE_PLUGIN_VERSION,
+                                         POOLTUNE_CPU,
+                                         0,
+                                         "slowed",
+                                         &parameter,
+                                         1,
+                                         takes,
+                                         prepare,
+                                         run,
+                                         destroy};
   return &plugin;
 }

@@ -10,9 +10,15 @@
 int main(int argc, char** argv) try {
   using namespace pooltune;
   if (argc != 2) return 2;
-  std::vector<Record> records(100'000, {.scope = {"cpu", "a device", 2, "hot"}, .name = "layer", .schedule = "rows:kib=8,threads=2",
-                                        .time_us = 2, .floor_us = 1, .strategy = "auto", .tuned_at = current_time_text(),
-                                        .trials = trials_to_text(std::vector<Trial>(20, {{"rows", {{"kib", 8}}}}))});
+  std::vector<Record> records(
+      100'000, {.scope = {"cpu", "a device", 2, "hot"},
+                .name = "layer",
+                .schedule = "rows:kib=8,threads=2",
+                .time_us = 2,
+                .floor_us = 1,
+                .strategy = "auto",
+                .tuned_at = current_time_text(),
+                .trials = trials_to_text(std::vector<Trial>(20, {{"rows", {{"kib", 8}}}}))});
   for (i64 i = 0; i < std::ssize(records); ++i) {
     WindowProblem problem{.channels = 1 + i % 500};
     problem.axes[1] = problem.axes[2] = sliding_axis({.in = 8 + i / 500, .kernel = 3});
@@ -28,8 +34,10 @@ int main(int argc, char** argv) try {
     if (database.history(wanted.scope, wanted.key).size() != 1) return 1;
     microseconds.push_back(clock.seconds() * 1e6);
   }
-  fmt::print(R"({{"measure": "look-up", "records": {}, "median_us": {:.0f}, "99th_percentile_us": {:.0f}}})" "\n", records.size(),
-             median(microseconds), quantile(microseconds, 0.99));
+  fmt::print(
+      R"({{"measure": "look-up", "records": {}, "median_us": {:.0f}, "99th_percentile_us": {:.0f}}})"
+      "\n",
+      records.size(), median(microseconds), quantile(microseconds, 0.99));
 } catch (const std::exception& error) {
   (void)std::fputs(error.what(), stderr);
   return 1;

@@ -25,11 +25,13 @@ class Recording : public Lab {
 };
 
 Json order_of(const Json& space, const std::vector<Family>& families) {
-  const Catalog catalog(families, read_problem(space.at("problem")), {.threads = space.at("threads")});
+  const Catalog catalog(families, read_problem(space.at("problem")),
+                        {.threads = space.at("threads")});
   const Narrowing whole;
   Recording recording(space.at("times"));
   Explorer explorer(recording, {}, {});
-  explore(Strategy::automatic, field_of(catalog, whole, families), {[] { return false; }}, explorer);
+  explore(Strategy::automatic, field_of(catalog, whole, families), {[] { return false; }},
+          explorer);
   Json order = Json::array();
   for (const Trial& trial : explorer.trials()) order.push_back(trial.schedule.text());
   return order;

@@ -47,7 +47,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace pooltune;
   if (size == 0) return 0;
   try {
-    (data[0] == 's' ? fuzz_schedule : (data[0] == 'n' ? fuzz_npy : fuzz_config))({data + 1, size - 1});
+    (data[0] == 's' ? fuzz_schedule
+                    : (data[0] == 'n' ? fuzz_npy : fuzz_config))({data + 1, size - 1});
   } catch (const InputError&) {
     return 0;
   }

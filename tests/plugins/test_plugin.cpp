@@ -1,6 +1,6 @@
-// A plugin that misbehaves on request. Its parameter "fault" picks the misdeed; any but 1 to 9 is the
-// reference, and right. It is set up by the environment, or by a file beside it of the same name
-// with ".settings" added, which lets two copies differ:
+// A plugin that misbehaves on request. Its parameter "fault" picks the misdeed; any but 1 to 9 is
+// the reference, and right. It is set up by the environment, or by a file beside it of the same
+// name with ".settings" added, which lets two copies differ:
 //   TEST_PLUGIN_FAULTS     the parameter's values, such as "0,1,2"; "" for no parameters
 //   TEST_PLUGIN_PARAMETER  the parameter's name
 //   TEST_PLUGIN_DELAY_US   added to each call

@@ -23,7 +23,8 @@ WindowProblem read_paddle_windows(const Fields& fields, WindowOp op, const Image
   const DType dtype = fields.dtype(true);
   if (fields.flag("global_pooling")) {
     // Paddle would take the input's size for the output's, and pool nothing.
-    if (fields.flag("adaptive")) throw InputError("global_pooling and adaptive contradict each other; set one of them");
+    if (fields.flag("adaptive"))
+      throw InputError("global_pooling and adaptive contradict each other; set one of them");
     return window_problem(op, dtype, shape, [](int, i64 in) { return global_axis(in); });
   }
   const int rank = shape.rank();

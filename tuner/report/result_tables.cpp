@@ -47,7 +47,8 @@ Cell figure(double value, Table::Tone tone = plain) {
 std::string short_schedule(const Json& row) {
   Schedule schedule = Schedule::parse(text(row, "schedule"));
   std::erase_if(schedule.settings, [&](const auto& setting) {
-    return setting == Settings::value_type("stream", 0) || (setting.first == "threads" && row["threads"] == 1);
+    return setting == Settings::value_type("stream", 0) ||
+           (setting.first == "threads" && row["threads"] == 1);
   });
   return schedule.text();
 }

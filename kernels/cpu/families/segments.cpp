@@ -1,10 +1,8 @@
 // `segments`: sequence_pool, and global pooling with few windows. Threads get equal numbers of rows
 // whatever the lengths; a segment that they share is joined from their partial results.
 
-
-
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/segments/segments.h"
+#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/simd/target.h"
 #include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window/renumbering.h"
@@ -83,7 +81,8 @@ class SegmentReducer {
     for (i64 segment = share.first; segment < share.last; ++segment) {
       if constexpr (kIsHot<Op> && !Op::kIndexed && sizeof(typename Op::Lane) > 1) {
         if (width_ < kLanes && plan_.pace.unroll > 1) {
-          segment = plan_.pace.unroll == 8 ? reduce_short<8>(segment, share) : reduce_short<2>(segment, share);
+          segment = plan_.pace.unroll == 8 ? reduce_short<8>(segment, share)
+                                           : reduce_short<2>(segment, share);
         }
       }
       const i64 begin = bounds_.begin(segment);
@@ -132,7 +131,8 @@ class SegmentReducer {
     const i64 index = begin - bounds_.index_origin(segment);
     if constexpr (sizeof(typename Op::Lane) > 1) {
       if (width_ < kLanes) {
-        const State total = fold(reduce_narrow(begin * width_, end * width_, index), group_, width_);
+        const State total =
+            fold(reduce_narrow(begin * width_, end * width_, index), group_, width_);
         if (partial == nullptr)
           return sink_.put(total, hn::Set(Tag(), factor_of(segment)), segment * width_, room);
         *partial = total;
@@ -171,10 +171,12 @@ class SegmentReducer {
       POOLTUNE_UNROLL
       for (int step = 0; step < kSteps; ++step) {
         const auto is_inside = hn::RebindMask(Tag(), hn::Gt(rows_left, Op::at(step * group)));
-        halves[step % 2] = merge_where(op, is_inside, halves[step % 2], op.lift(Op::load(first + step * group * width), Op::at(0)));
+        halves[step % 2] = merge_where(op, is_inside, halves[step % 2],
+                                       op.lift(Op::load(first + step * group * width), Op::at(0)));
         if (ahead > 0 && step < kSteps / 2) prefetch(first, ahead + step * kLanes);
       }
-      sink.put(fold(op.merge(halves[0], halves[1]), group, width), hn::Set(Tag(), factor_of(segment)), segment * width, (last + 1 - segment) * width);
+      sink.put(fold(op.merge(halves[0], halves[1]), group, width),
+               hn::Set(Tag(), factor_of(segment)), segment * width, (last + 1 - segment) * width);
     }
     return segment;
   }
@@ -212,8 +214,10 @@ class SegmentReducer {
       const auto picks = hn::Add(lanes, Op::at(half * width));
       State upper;
       POOLTUNE_UNROLL
-      for (int i = 0; i < Op::kParts; ++i) upper.part[i] = pick_lanes(Tag(), state.part[i], hn::And(picks, Op::at(kLanes - 1)));
-      state = merge_in_any_order(op_, state, keep<Op>(hn::RebindMask(Tag(), hn::Lt(picks, Op::at(group * width))), upper));
+      for (int i = 0; i < Op::kParts; ++i)
+        upper.part[i] = pick_lanes(Tag(), state.part[i], hn::And(picks, Op::at(kLanes - 1)));
+      state = merge_in_any_order(
+          op_, state, keep<Op>(hn::RebindMask(Tag(), hn::Lt(picks, Op::at(group * width))), upper));
     }
     return state;
   }

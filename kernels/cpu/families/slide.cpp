@@ -282,7 +282,8 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
     if (span.values.back() < geometry.width.out) span.values.push_back(pixels);
   }
   // Pixels a multiple of 1 KiB apart crowd into a few sets of the first-level cache.
-  const bool crowds = geometry.channels * size_of(problem.dtype) % 1024 == 0 && geometry.width.out > 8;
+  const bool crowds =
+      geometry.channels * size_of(problem.dtype) % 1024 == 0 && geometry.width.out > 8;
   const bool is_dense = geometry.width.stride == 1;
   return WindowOffer{
       {.space = {{{"rows", {2, 4}}, span, {"unroll", {1, 2}}},

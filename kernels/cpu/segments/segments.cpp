@@ -1,6 +1,5 @@
 #include "kernels/cpu/segments/segments.h"
 
-
 #include <cstring>
 
 #include "kernels/cpu/window/geometry.h"
