@@ -28,7 +28,7 @@ struct Windows {
   i64 tap_pitch;
   i64 row_weight;
   i64 index_step;
-  typename Op::Vector factor;
+  typename Op::Factor factor;
   i64 ahead;
 
   // Where a vector of outputs comes from and goes to.
@@ -116,18 +116,17 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
   for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
     for (i64 x = band.column_begin; x < band.column_end;) {
       const auto [pixels, column] = g.width.run(x, band.column_end);
-      const Windows<Op> windows{
-          op,
-          sink,
-          rows,
-          static_cast<const typename Op::Element*>(buffers.input),
-          g.input_size,
-          rows.rows > 0 ? column.count : 0,
-          g.width.tap_step * channels,
-          g.row_weight(column),
-          g.index_step(),
-          hn::Set(typename Op::Tag(), Op::factor(rows.divisor * g.column_divisor(column))),
-          plan.streaming.ahead};
+      const Windows<Op> windows{op,
+                                sink,
+                                rows,
+                                static_cast<const typename Op::Element*>(buffers.input),
+                                g.input_size,
+                                rows.rows > 0 ? column.count : 0,
+                                g.width.tap_step * channels,
+                                g.row_weight(column),
+                                g.index_step(),
+                                Op::factor(rows.divisor * g.column_divisor(column)),
+                                plan.streaming.ahead};
       windows.template reduce_run<kUnroll>(
           {line.input + column.first * channels, line.output + x * channels,
            line.number * windows.row_weight + g.first_index(column)},
@@ -139,7 +138,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
 }
 
 struct Sweeps {
-  static constexpr bool kTakesBytes = true;
+  static constexpr Packing kPacking = Packing::pairs;
   static constexpr bool kTakesRare = true;
 
   template <class Op>
@@ -154,7 +153,7 @@ struct Sweeps {
 };
 
 Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.taps(), .takes_bytes = true});
+  return arithmetic_of(problem, {.chain = geometry.taps(), .packing = Sweeps::kPacking});
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {

@@ -10,6 +10,7 @@
   X(flat)                        \
   X(floor)                       \
   X(gather)                      \
+  X(passes)                      \
   X(repack)                      \
   X(rows)                        \
   X(runs)                        \

@@ -132,7 +132,7 @@ HWY_NOINLINE void reduce_vectors(const Plan& plan, const Buffers& buffers, i64 b
                         : plan.streaming.ahead + plan.depth.after * plan.depth.tap_pitch +
                               plan.height.after * plan.height.tap_pitch;
   const bool counts = Op::kAverages && plan.divisor == 0;
-  const auto factor = hn::Set(tag, Op::factor(counts ? 1 : plan.divisor));
+  const auto factor = Op::factor(counts ? 1 : plan.divisor);
 
   // Columns are reduced one vector ahead of the outputs, whose taps reach into both neighbours.
   i64 position = (begin - 1) * kLanes;
@@ -201,11 +201,11 @@ void reduce_share(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) 
 }
 
 struct Tasks {
-  static constexpr bool kTakesBytes = false;
+  static constexpr Packing kPacking = kShuffledPacking;
   static constexpr bool kTakesRare = false;
 
   template <class Op>
-  static constexpr bool kTakes = Op::kParts == 1 && sizeof(typename Op::Lane) == 4;
+  static constexpr bool kTakes = Op::kParts == 1 && sizeof(typename Op::Lane) <= 4;
 
   template <class Op>
   static ShareTask<Plan>* general() {
@@ -223,7 +223,7 @@ struct Tasks {
     if constexpr (kTakes<Op>) {
       if (is(0, 1, 1)) return reduce_share<Op, 0, 1, 1>;
     }
-    if constexpr (kTakes<Op> && Op::kType == DType::f32) {
+    if constexpr (kTakes<Op> && (Op::kType == DType::f32 || sizeof(typename Op::Lane) == 2)) {
       if (is(0, 0, 1)) return reduce_share<Op, 0, 0, 1>;
       if (is(0, 2, 2)) return reduce_share<Op, 0, 2, 2>;
       if (is(1, 1, 1)) return reduce_share<Op, 1, 1, 1>;
@@ -233,7 +233,8 @@ struct Tasks {
 };
 
 Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps()});
+  return arithmetic_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps(),
+                                 .packing = Tasks::kPacking});
 }
 
 // The same for every output, or 0 for the taps inside the input. Nothing if it is neither.
@@ -253,8 +254,10 @@ std::optional<double> divisor_of(const Geometry& g) {
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  if (arithmetic.lane != LaneType::f32 || problem.indices != IndexKind::none ||
-      !divisor_of(geometry) || geometry.input_slice >= 1 << 28) {
+  // Coordinates are as wide as the lanes.
+  const i64 longest_slice = arithmetic.lane == LaneType::i16 ? 1 << 15 : 1 << 28;
+  if (arithmetic.lane == LaneType::f64 || problem.indices != IndexKind::none ||
+      !divisor_of(geometry) || geometry.input_slice >= longest_slice) {
     return std::nullopt;
   }
   for (const WalkedAxis* axis : {&geometry.depth, &geometry.height, &geometry.width}) {

@@ -24,7 +24,7 @@ struct LaneWindows {
                                                                 : column.count);
       first_index[lane] = static_cast<typename Op::Index>(g.first_index(column));
       row_weight[lane] = g.row_weight(column);
-      factor[lane] = Op::factor(g.column_divisor(column));
+      factor[lane] = hn::GetLane(Op::factor(g.column_divisor(column)));
       most_taps = std::max(most_taps, column.count);
     }
   }
@@ -77,8 +77,7 @@ void sweep(const WindowPlan& plan, const Band& band, const Buffers& buffers) {
     const i64 first = column * Op::kLanes;
     const i64 outputs = std::min(Op::kLanes, g.output_row - first);
     const LaneWindows<Op> windows(g, first, outputs);
-    const auto factor =
-        hn::Mul(hn::Load(tag, windows.factor), hn::Set(tag, Op::factor(band.window.divisor)));
+    const auto factor = hn::Mul(hn::Load(tag, windows.factor), Op::factor(band.window.divisor));
     for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
       auto state =
           Op::start(band.window.rows > 0 ? windows.indices_in_row(line.number) : Op::at(-1));
@@ -91,7 +90,7 @@ void sweep(const WindowPlan& plan, const Band& band, const Buffers& buffers) {
 }
 
 struct Sweeps {
-  static constexpr bool kTakesBytes = false;
+  static constexpr Packing kPacking = Packing::none;
   static constexpr bool kTakesRare = true;
 
   template <class Op>

@@ -1,23 +1,26 @@
-// `rows`: two passes. The rows under an output row are reduced into a scratch row, and the windows
-// along the width are reduced from there: a k×k window costs 2k loads, not k².
+// `rows`: for overlapping windows over pixels of a few vectors at the most. Whole input rows are
+// reduced into scratch rows, and the windows along the width are reduced from there. A wide window
+// is made of groups of taps that are worked out once for every place, so k taps cost about 2√k.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/families/rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/window/sweep-inl.h"
+#include "kernels/cpu/window/window_block-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr i64 kScratchBytes = 64 << 10;
+constexpr i64 kScratchBytes = 56 << 10;
 constexpr int kUnroll = 4;
-// Whole vectors are stored and loaded past the last input of a tile.
-constexpr i64 kScratchSlack = 2 * kUnroll;
+// Whole vectors are stored and loaded past the last input of a row.
+constexpr i64 kSlackVectors = 2;
 
 struct Plan : WindowPlan {
-  i64 tile_pixels;
+  Tiling tiling;
+  i64 row_pitch;  // in the scratch
+  i64 group;      // taps; 1 for no groups
   // With stride 1, a row is one flat array whatever its channels, and padding is put in the
   // scratch.
   bool is_flat;
@@ -25,192 +28,210 @@ struct Plan : WindowPlan {
   std::vector<std::byte> factors;
 };
 
-// The input pixels under a tile of output pixels. For a flat plan they include padding.
-struct Reach {
-  i64 begin;
-  i64 end;
-};
-
-Reach reach_of(const WalkedAxis& width, bool is_flat, i64 begin, i64 end) {
-  if (width.adaptive) {
-    const Taps last = width.taps(end - 1);
-    return {width.taps(begin).first, last.first + last.count};
-  }
-  const Reach padded{begin * width.stride - width.pad_begin,
-                     (end - 1) * width.stride - width.pad_begin + width.span()};
-  if (is_flat) return padded;
-  return {std::clamp<i64>(padded.begin, 0, width.in), std::clamp<i64>(padded.end, 0, width.in)};
-}
-
+// One RowBlock. The scratch has a row of groups, and then the block's rows.
 template <class Op>
-class TileReducer {
+class Tile {
  public:
   using State = typename Op::State;
   using Lane = typename Op::Lane;
   using Tag = typename Op::Tag;
   static constexpr i64 kLanes = Op::kLanes;
 
-  TileReducer(const Plan& plan, const Band& band, const Buffers& buffers, Lane* scratch)
+  HWY_INLINE Tile(const Plan& plan, const RowBlock& block, const Buffers& buffers, Lane* scratch)
       : plan_(plan),
         g_(plan.geometry),
+        block_(block),
         op_(plan.arithmetic),
         sink_(sink_for(op_, plan, buffers)),
-        window_(band.window),
-        input_(static_cast<const typename Op::Element*>(buffers.input)),
-        scratch_(scratch),
-        new_rows_(plan.streaming.ahead > 0 ? std::min(window_.rows, g_.input_step() / g_.input_row)
-                                           : 0),
-        ahead_((window_.layers - 1) * window_.layer_pitch +
-               (plan.tile_pixels < g_.width.out ? g_.input_step() : plan.streaming.ahead)) {}
-
-  // Reduces the window's rows at `count` elements from `first` on, into the scratch from `to` on.
-  HWY_INLINE void reduce_rows(i64 first, i64 count, i64 to) const {
-    i64 done = 0;
-    for (; done + kUnroll * kLanes <= count; done += kUnroll * kLanes)
-      reduce_columns<kUnroll>(first + done, to + done);
-    for (; done < count; done += kLanes) reduce_columns<1>(first + done, to + done);
+        groups_(scratch),
+        tap_pitch_(g_.width.tap_step * g_.channels),
+        reach_(reach_of(g_.width, block.column_begin, block.column_end)) {
+    if (plan.is_flat)
+      tap_pitch_ = g_.width.dilation * g_.channels;
+    else
+      reach_ = reach_.within(g_.width);
   }
 
-  HWY_INLINE void pad(i64 begin, i64 end) const {
-    for (; begin < end; begin += kLanes) hn::StoreU(neutral<Op>().part[0], Tag(), scratch_ + begin);
-  }
-
-  HWY_INLINE void reduce_flat(i64 column, i64 count, i64 output) const {
-    const auto* factors = plan_.factors.empty()
-                              ? nullptr
-                              : reinterpret_cast<const Lane*>(plan_.factors.data()) + column;
-    const auto shared = hn::Set(
-        Tag(),
-        Op::factor(window_.divisor * (factors ? 1 : g_.column_divisor(g_.width.run(0, 1).taps))));
-    const auto put = [&](State state, i64 at, i64 room) POOLTUNE_INLINE {
-      auto factor = shared;
-      if constexpr (Op::kAverages) {
-        if (factors != nullptr) factor = hn::Mul(shared, hn::LoadU(Tag(), factors + at));
-      }
-      sink_.put(state, factor, output + at, room);
+  HWY_INLINE void reduce_rows(const Buffers& buffers) const {
+    constexpr int kCount = kBundle<Op>;
+    const Reach inside = reach_.within(g_.width);
+    const i64 first = inside.begin * g_.channels;
+    const i64 end = inside.end * g_.channels;
+    const i64 before = (inside.begin - reach_.begin) * g_.channels;
+    const i64 pitch = plan_.row_pitch;
+    for (i64 row = 0; before > 0 && row < block_.rows.count; ++row) pad(row_at(row), 0, before);
+    const ColumnReducer<Op> reducer(op_, plan_, buffers, block_);
+    Lane* const top = row_at(0) + before;
+    const auto reduce = [&]<bool kAtEnd, int kVectors>(i64 from) POOLTUNE_INLINE {
+      i64 columns[kVectors];
+      POOLTUNE_UNROLL
+      for (int i = 0; i < kVectors; ++i)
+        columns[i] = kAtEnd ? from : std::min(from + i * kLanes, end - kLanes);
+      reducer.template reduce<kAtEnd>(columns, [&](i64 row, int i, State state) POOLTUNE_INLINE {
+        hn::StoreU(state.part[0], Tag(), top + row * pitch + (columns[i] - first));
+      });
     };
-    reduce_taps(0, count, g_.width.kernel, g_.width.dilation * g_.channels, count, put);
+    i64 from = first;
+    for (; end - from > kLanes; from += kCount * kLanes) {
+      reduce.template operator()<false, kCount>(from);
+    }
+    if (from < end) reduce.template operator()<true, 1>(from);
+    // Lanes beyond the tile are computed and dropped; stale NaNs there would trip the watch.
+    for (i64 row = 0; row < block_.rows.count; ++row)
+      pad(row_at(row), before + end - first, length() + kLanes);
   }
 
-  HWY_INLINE void reduce_pixels(i64 begin, i64 end, i64 first_input_pixel, i64 row_output) const {
-    const i64 channels = g_.channels;
-    const i64 pitch = g_.width.tap_step * channels;
-    const i64 advance = g_.width.window_step * channels;
-    i64 output = row_output + begin * channels;
-    const i64 output_end = row_output + end * channels;
-    for (i64 x = begin; x < end;) {
-      const auto [pixels, column] = g_.width.run(x, end);
-      const auto factor = hn::Set(Tag(), Op::factor(window_.divisor * g_.column_divisor(column)));
-      const auto put = [&](State state, i64 at, i64 room)
-                           POOLTUNE_INLINE { sink_.put(state, factor, output + at, room); };
-      i64 from = (column.first - first_input_pixel) * channels;
-      for (const i64 stop = x + pixels; x < stop; ++x, from += advance, output += channels) {
-        reduce_taps(from, channels, column.count, pitch, output_end - output, put);
-      }
+  HWY_INLINE void reduce_columns(i64 row) const {
+    const Lane* taps = row_at(row);
+    if (plan_.group > 1) {
+      const i64 count = length() - (plan_.group - 1) * tap_pitch_;
+      reduce_taps(taps, count, {0, plan_.group},
+                  [&](State state, i64 at, i64 /*room*/)
+                      POOLTUNE_INLINE { hn::Store(state.part[0], Tag(), groups_ + at); });
+      pad(groups_, std::max<i64>(count, 0), count + kLanes);
     }
+    const double divisor = block_.divisor(g_, row);
+    const i64 output = block_.output + row * g_.output_row + block_.column_begin * g_.channels;
+    const i64 outputs = (block_.column_end - block_.column_begin) * g_.channels;
+    if (plan_.is_flat) return reduce_flat(taps, divisor, output, outputs);
+    reduce_pixels(taps, divisor, output, output + outputs);
   }
 
  private:
-  template <int kCount>
-  HWY_INLINE void reduce_columns(i64 first, i64 to) const {
-    State states[kCount];
-    POOLTUNE_UNROLL
-    for (State& state : states) state = neutral<Op>();
-    for_each_row(window_, [&](i64 offset, i64 /*number*/) POOLTUNE_INLINE {
-      POOLTUNE_UNROLL
-      for (int i = 0; i < kCount; ++i) {
-        const i64 from = first + offset + i * kLanes;
-        const auto values = kCount > 1 ? Op::load(input_ + from)
-                                       : Op::load_within(input_ + from, g_.input_size - from);
-        states[i] = op_.merge(states[i], op_.lift(values, Op::at(0)));
+  // A window's taps: whole groups, and then single ones.
+  struct Terms {
+    i64 groups;
+    i64 singles;
+  };
+
+  HWY_INLINE Terms terms_of(i64 taps) const {
+    return plan_.group == 1 ? Terms{0, taps} : Terms{taps / plan_.group, taps % plan_.group};
+  }
+  HWY_INLINE Lane* row_at(i64 row) const { return groups_ + (row + 1) * plan_.row_pitch; }
+  HWY_INLINE i64 length() const { return (reach_.end - reach_.begin) * g_.channels; }
+
+  static HWY_INLINE void pad(Lane* row, i64 begin, i64 end) {
+    for (; begin < end; begin += kLanes) hn::StoreU(neutral<Op>().part[0], Tag(), row + begin);
+  }
+
+  HWY_INLINE void reduce_flat(const Lane* taps, double divisor, i64 output, i64 outputs) const {
+    const auto* factors = plan_.factors.empty()
+                              ? nullptr
+                              : reinterpret_cast<const Lane*>(plan_.factors.data()) +
+                                    block_.column_begin * g_.channels;
+    const auto shared =
+        Op::factor(divisor * (factors ? 1 : g_.column_divisor({.counted = g_.width.kernel})));
+    reduce_taps(taps, outputs, terms_of(g_.width.kernel),
+                [&](State state, i64 at, i64 room) POOLTUNE_INLINE {
+                  auto factor = shared;
+                  if constexpr (Op::kAverages) {
+                    if (factors != nullptr)
+                      factor = hn::Mul(shared, hn::LoadU(Tag(), factors + at));
+                  }
+                  sink_.put(state, factor, output + at, room);
+                });
+  }
+
+  HWY_INLINE void reduce_pixels(const Lane* taps, double divisor, i64 output,
+                                i64 output_end) const {
+    const i64 channels = g_.channels;
+    const i64 advance = g_.width.window_step * channels;
+    for (i64 x = block_.column_begin; x < block_.column_end;) {
+      const auto [pixels, column] = g_.width.run(x, block_.column_end);
+      const Terms terms = terms_of(column.count);
+      const auto factor = Op::factor(divisor * g_.column_divisor(column));
+      const auto put = [&](State state, i64 at, i64 room)
+                           POOLTUNE_INLINE { sink_.put(state, factor, output + at, room); };
+      i64 from = (column.first - reach_.begin) * channels;
+      const i64 stop = x + pixels;
+      for (; kIsHot<Op> && channels <= kLanes && x + kUnroll <= stop;
+           x += kUnroll, from += kUnroll * advance, output += kUnroll * channels) {
+        reduce_vectors<kUnroll>(taps, from, advance, terms,
+                                [&](int i, State state) POOLTUNE_INLINE {
+                                  put(state, i * channels, output_end - output - i * channels);
+                                });
       }
-    });
-    POOLTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i)
-      hn::StoreU(states[i].part[0], Tag(), scratch_ + to + i * kLanes);
-    for (i64 row = window_.rows - new_rows_; row < window_.rows; ++row) {
-      POOLTUNE_UNROLL
-      for (int i = 0; i < kCount; ++i)
-        prefetch(input_, first + row * window_.row_pitch + i * kLanes + ahead_);
+      for (; x < stop; ++x, from += advance, output += channels) {
+        for (i64 at = 0; at < channels; at += kLanes) {
+          reduce_vectors<1>(taps, from + at, 0, terms, [&](int, State state) POOLTUNE_INLINE {
+            put(state, at, output_end - output - at);
+          });
+        }
+      }
     }
   }
 
-  // Reduces `taps` taps for each of `count` neighbouring lanes of the scratch.
+  // Reduces a window for each of `count` neighbouring lanes.
   template <class Put>
-  HWY_INLINE void reduce_taps(i64 from, i64 count, i64 taps, i64 pitch, i64 room,
-                              const Put& put) const {
-    const auto block = [&]<int kCount>(i64 at) POOLTUNE_INLINE {
-      State states[kCount];
-      POOLTUNE_UNROLL
-      for (State& state : states) state = neutral<Op>();
-      for (i64 left = taps, tap = from + at; left > 0; --left, tap += pitch) {
+  HWY_INLINE void reduce_taps(const Lane* taps, i64 count, Terms terms, const Put& put) const {
+    i64 at = 0;
+    for (; kIsHot<Op> && at + kUnroll * kLanes <= count; at += kUnroll * kLanes) {
+      reduce_vectors<kUnroll>(taps, at, kLanes, terms, [&](int i, State state) POOLTUNE_INLINE {
+        put(state, at + i * kLanes, kLanes);
+      });
+    }
+    for (; at < count; at += kLanes) {
+      reduce_vectors<1>(taps, at, 0, terms,
+                        [&](int, State state) POOLTUNE_INLINE { put(state, at, count - at); });
+    }
+  }
+
+  // `kCount` vectors of windows, which are `step` lanes apart.
+  template <int kCount, class Put>
+  HWY_INLINE void reduce_vectors(const Lane* taps, i64 from, i64 step, Terms terms,
+                                 const Put& put) const {
+    State states[kCount];
+    POOLTUNE_UNROLL
+    for (State& state : states) state = neutral<Op>();
+    const auto add = [&](const Lane* row, i64 count, i64 pitch) POOLTUNE_INLINE {
+      for (; count > 0; --count, from += pitch) {
         POOLTUNE_UNROLL
         for (int i = 0; i < kCount; ++i)
-          states[i] = op_.merge(states[i], {hn::LoadU(Tag(), scratch_ + tap + i * kLanes)});
+          states[i] = op_.merge(states[i], {hn::LoadU(Tag(), row + from + i * step)});
       }
-      POOLTUNE_UNROLL
-      for (int i = 0; i < kCount; ++i)
-        put(states[i], at + i * kLanes, kCount > 1 ? kLanes : room - at);
     };
-    i64 at = 0;
-    for (; at + kUnroll * kLanes <= count; at += kUnroll * kLanes)
-      block.template operator()<kUnroll>(at);
-    for (; at < count; at += kLanes) block.template operator()<1>(at);
+    add(groups_, terms.groups, group_ * tap_pitch_);
+    add(taps, terms.singles, tap_pitch_);
+    POOLTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) put(i, states[i]);
   }
 
   const Plan& plan_;
   const Geometry& g_;
+  const RowBlock& block_;
   Op op_;
   Sink<Op> sink_;
-  RowWindow window_;
-  const typename Op::Element* input_;
-  Lane* scratch_;
-  // Only the rows that no earlier line has read are prefetched.
-  i64 new_rows_;
-  i64 ahead_;
+  Lane* groups_;
+  i64 group_ = plan_.group;
+  i64 tap_pitch_;
+  Reach reach_;
 };
 
 template <class Op>
-void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
-  const Geometry& g = plan.geometry;
-  HWY_ALIGN typename Op::Lane
-      scratch[kScratchBytes / sizeof(typename Op::Lane) + kScratchSlack * Op::kLanes];
-  const TileReducer<Op> reducer(plan, band, buffers, scratch);
-  // Tiles are outermost, so that the input rows which neighbouring lines share stay in cache.
-  for (i64 begin = band.column_begin; begin < band.column_end; begin += plan.tile_pixels) {
-    const i64 end = std::min(begin + plan.tile_pixels, band.column_end);
-    const Reach reach = reach_of(g.width, plan.is_flat, begin, end);
-    const i64 first = std::clamp<i64>(0, reach.begin, reach.end);
-    const i64 before = (first - reach.begin) * g.channels;
-    const i64 inside = (std::clamp(g.width.in, first, reach.end) - first) * g.channels;
-    reducer.pad(0, before);
-    for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
-      reducer.reduce_rows(line.input + first * g.channels, inside, before);
-      // Lanes beyond the tile are computed and dropped; stale NaNs there would trip the watch.
-      reducer.pad(before + inside, (reach.end - reach.begin) * g.channels + Op::kLanes);
-      if (plan.is_flat) {
-        reducer.reduce_flat(begin * g.channels, (end - begin) * g.channels,
-                            line.output + begin * g.channels);
-      } else {
-        reducer.reduce_pixels(begin, end, reach.begin, line.output);
-      }
-    });
+void reduce_tiles(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) {
+  HWY_ALIGN typename Op::Lane scratch[kScratchBytes / sizeof(typename Op::Lane)];
+  while (begin < end) {
+    const RowBlock block = plan.tiling.block(plan.geometry, begin, end);
+    const Tile<Op> tile(plan, block, buffers, scratch);
+    tile.reduce_rows(buffers);
+    for (i64 row = 0; row < block.rows.count; ++row) tile.reduce_columns(row);
+    begin += block.rows.count;
   }
 }
 
-struct Sweeps {
-  static constexpr bool kTakesBytes = true;
+struct Tasks {
+  static constexpr Packing kPacking = Packing::ordered;
   static constexpr bool kTakesRare = false;
 
   template <class Op>
-  static Sweep<Plan>* general() {
-    if constexpr (Op::kParts == 1) return sweep<Op>;
+  static ShareTask<Plan>* general() {
+    if constexpr (Op::kParts == 1) return reduce_tiles<Op>;
     return nullptr;
   }
 };
 
 struct ChooseFactors {
-  static constexpr bool kTakesBytes = false;
+  static constexpr Packing kPacking = Packing::none;
   static constexpr bool kTakesRare = false;
 
   template <class Op>
@@ -220,71 +241,99 @@ struct ChooseFactors {
     std::fill_n(factors + g.output_row, Op::kLanes, 1);
     for (i64 x = 0; x < g.width.out; ++x) {
       std::fill_n(factors + x * g.channels, g.channels,
-                  Op::factor(g.column_divisor(g.width.taps(x))));
+                  hn::GetLane(Op::factor(g.column_divisor(g.width.taps(x)))));
     }
     return bytes;
   }
 };
 
-Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(
-      problem, {.chain = geometry.row_taps() + geometry.width.max_taps(), .takes_bytes = true});
-}
-
-bool is_flat(const Geometry& geometry, const Arithmetic& arithmetic) {
-  const WalkedAxis& width = geometry.width;
+bool is_flat(const WalkedAxis& width) {
   // Padding that dwarfs the input must not be paid for.
-  return !width.adaptive && width.stride == 1 && width.span() <= 2 * width.in + 2 &&
-         geometry.channels < kUnroll * lanes_of(arithmetic);
+  return !width.adaptive && width.stride == 1 && width.span() <= 2 * width.in + 2;
 }
 
-// How many output pixels have their inputs in `bytes` of scratch.
-i64 pixels_within(const Geometry& geometry, const Arithmetic& arithmetic, i64 bytes) {
+// How many output pixels have their inputs in a scratch row of `kib`.
+i64 tile_pixels(const Geometry& geometry, const Arithmetic& arithmetic, i64 kib) {
   const WalkedAxis& width = geometry.width;
-  const i64 capacity = bytes / arithmetic.lane_bytes() / geometry.channels;
-  if (width.in <= capacity && !is_flat(geometry, arithmetic)) return width.out;
-  const i64 stride = width.adaptive ? ceil_div(width.in, width.out) : width.stride;
-  return std::clamp<i64>(floor_div(capacity - width.span(), stride) + 1, 0, width.out);
+  const i64 capacity = (kib << 10) / arithmetic.lane_bytes() / geometry.channels;
+  return width.in <= capacity && !is_flat(width) ? width.out : windows_within(width, capacity);
+}
+
+// The size of group that makes the fewest loads.
+i64 best_group(const Geometry& geometry, i64 lanes) {
+  const WalkedAxis& width = geometry.width;
+  const i64 taps = width.max_taps();
+  const i64 input_vectors = ceil_div(geometry.input_row, lanes);
+  const i64 output_vectors = is_flat(width) ? ceil_div(geometry.output_row, lanes)
+                                            : width.out * ceil_div(geometry.channels, lanes);
+  // A pass of its own costs about two loads more.
+  const auto loads = [&](i64 group) {
+    return (group == 1 ? 0 : (group + 2) * input_vectors) +
+           (taps / group + taps % group) * output_vectors;
+  };
+  i64 best = 1;
+  for (i64 group = 2; group <= taps; ++group) {
+    if (loads(group) < loads(best)) best = group;
+  }
+  return best;
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  if (arithmetic.reduction == Reduction::argmax || arithmetic.is_rare()) return std::nullopt;
+  const Arithmetic arithmetic = two_pass_arithmetic(problem, geometry);
+  const i64 lanes = lanes_of(arithmetic);
   const WalkedAxis& width = geometry.width;
-  const bool flat = is_flat(geometry, arithmetic);
+  if (arithmetic.reduction == Reduction::argmax || arithmetic.is_rare() ||
+      geometry.channels >= kUnroll * lanes || problem.has_empty_window())
+    return std::nullopt;
+  const bool flat = is_flat(width);
   // Inputs between the windows would be reduced for nothing.
-  if (width.in / width.out > 4 * width.max_taps() || (geometry.row_taps() == 1 && !flat))
+  if (width.in / width.out > 4 * width.max_taps() ||
+      (geometry.row_taps() == 1 && !flat && width.max_taps() < 8))
     return std::nullopt;
   Parameter tile{"kib", {}};
-  for (i64 kib = 4, pixels = 0; kib << 10 <= kScratchBytes && pixels < width.out; kib *= 2) {
-    pixels = pixels_within(geometry, arithmetic, kib << 10);
+  for (i64 kib = 2, pixels = 0; 2 * kib << 10 < kScratchBytes && pixels < width.out; kib *= 2) {
+    pixels = tile_pixels(geometry, arithmetic, kib);
     if (pixels > 0) tile.values.push_back(kib);
   }
   if (tile.values.empty()) return std::nullopt;
   const i64 overlap = width.max_taps() * width.out / width.in;
-  const bool fills_vectors = geometry.channels >= lanes_of(arithmetic) / 2;
+  const bool fills_vectors = geometry.channels >= lanes / 2;
   int fitness = overlap >= 2 ? 40 : (fills_vectors ? 15 : 22);
-  if (flat && geometry.output_row >= 4 * lanes_of(arithmetic) && overlap >= 4) fitness = 62;
+  if (flat && geometry.output_row >= 4 * lanes && overlap >= 4) fitness = 62;
   const i64 window_kib = width.max_taps() * geometry.channels * arithmetic.lane_bytes() >> 10;
   return WindowOffer{{.space = {{tile}},
-                      .preferred = {{"kib", std::max<i64>(8, 4 * window_kib)}},
+                      .preferred = {{"kib", std::max<i64>(4, 4 * window_kib)}},
                       .fitness = fitness},
                      std::max(geometry.output_rows(), width.out),
                      true,
-                     (flat ? geometry.output_row : geometry.channels) % lanes_of(arithmetic) == 0};
+                     (flat ? geometry.output_row : geometry.channels) % lanes == 0};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  Plan plan{{geometry, arithmetic, settings},
-            pixels_within(geometry, arithmetic, settings.at("kib") << 10),
-            is_flat(geometry, arithmetic)};
+  const Arithmetic arithmetic = two_pass_arithmetic(problem, geometry);
   const WalkedAxis& width = geometry.width;
+  const i64 lanes = lanes_of(arithmetic);
+  const i64 kib = settings.at("kib");
+  const i64 pixels =
+      even_tile(geometry, tile_pixels(geometry, arithmetic, kib), settings.at("threads"));
+  const i64 whole_row = is_flat(width) ? width.out + width.span() - 1 : width.in;
+  const i64 row_pitch =
+      round_up(std::min((kib << 10) / arithmetic.lane_bytes(), whole_row * geometry.channels),
+               lanes) +
+      kSlackVectors * lanes;
+  Plan plan{{geometry, arithmetic, settings},
+            {pixels, kScratchBytes / (row_pitch * arithmetic.lane_bytes()) - 1},
+            row_pitch,
+            best_group(geometry, lanes),
+            is_flat(width)};
+  plan.streaming = Streaming(settings, problem.dtype, 0);
   if (plan.is_flat && arithmetic.reduction == Reduction::sum && !width.counts_every_tap()) {
     plan.factors = ReducerSwitch<ChooseFactors>::call(arithmetic, geometry);
   }
-  return make_sweep_kernel<Sweeps>(std::move(plan), settings, width.out);
+  const i64 units = plan.tiling.units(geometry);
+  return make_share_kernel<ChooseSweeps<Tasks, Plan, ShareTask<Plan>>>(std::move(plan), settings,
+                                                                       units);
 }
 
 }  // namespace

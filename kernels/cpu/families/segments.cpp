@@ -32,13 +32,18 @@ struct Plan {
   i64 workspace_bytes() const { return tasks > 1 ? 2 * tasks * partial_bytes() : 0; }
 };
 
+// Rows narrower than a vector are shuffled, and so come in plain float lanes.
+template <class Op>
+constexpr bool kTakesNarrowRows = Op::kLanes <= kVectorBytes / 4;
+
 // A maximum that becomes a minimum if the arithmetic says so.
 template <class Op>
 struct Signed : Op {
   using Vector = typename Op::Vector;
 
   explicit Signed(const Arithmetic& arithmetic)
-      : Op(arithmetic), sign(hn::Set(typename Op::Tag(), arithmetic.negated ? -0.0F : 0.0F)) {}
+      : Op(arithmetic),
+        sign(arithmetic.negated ? hn::SignBit(typename Op::Tag()) : hn::Zero(typename Op::Tag())) {}
 
   HWY_INLINE typename Op::State lift(Vector input, typename Op::Indices where) const {
     return Op::lift(hn::Xor(input, sign), where);
@@ -79,7 +84,7 @@ class SegmentReducer {
     if (share.row_begin < inherited_end)
       reduce(share.first - 1, share.row_begin, inherited_end, partial(2 * task), 0);
     for (i64 segment = share.first; segment < share.last; ++segment) {
-      if constexpr (kIsHot<Op> && !Op::kIndexed && sizeof(typename Op::Lane) > 1) {
+      if constexpr (kIsHot<Op> && !Op::kIndexed && kTakesNarrowRows<Op>) {
         if (width_ < kLanes && plan_.pace.unroll > 1) {
           segment = plan_.pace.unroll == 8 ? reduce_short<8>(segment, share)
                                            : reduce_short<2>(segment, share);
@@ -108,7 +113,7 @@ class SegmentReducer {
         for (i64 i = 0; i < vectors_; ++i) totals[i] = op_.merge(totals[i], partial(2 * heir)[i]);
       }
       for (i64 i = 0; i < vectors_; ++i) {
-        sink_.put(totals[i], hn::Set(Tag(), factor_of(segment)),
+        sink_.put(totals[i], factor_of(segment),
                   segment * width_ + std::max<i64>(Totals<Op>::column_of(width_, i), 0), width_);
       }
     }
@@ -119,22 +124,20 @@ class SegmentReducer {
     return reinterpret_cast<State*>(workspace_ + slot * plan_.partial_bytes());
   }
 
-  HWY_INLINE typename Op::Lane factor_of(i64 segment) const {
-    return Op::kAverages
-               ? Op::factor(segments_.divisor(bounds_.end(segment) - bounds_.begin(segment)))
-               : 1;
+  HWY_INLINE typename Op::Factor factor_of(i64 segment) const {
+    return Op::factor(
+        Op::kAverages ? segments_.divisor(bounds_.end(segment) - bounds_.begin(segment)) : 1);
   }
 
   // Reduces rows [begin, end) of a segment into `partial`, or if that is null into the output,
   // where the task may write `room` elements.
   HWY_NOINLINE void reduce(i64 segment, i64 begin, i64 end, State* partial, i64 room) {
     const i64 index = begin - bounds_.index_origin(segment);
-    if constexpr (sizeof(typename Op::Lane) > 1) {
+    if constexpr (kTakesNarrowRows<Op>) {
       if (width_ < kLanes) {
         const State total =
             fold(reduce_narrow(begin * width_, end * width_, index), group_, width_);
-        if (partial == nullptr)
-          return sink_.put(total, hn::Set(Tag(), factor_of(segment)), segment * width_, room);
+        if (partial == nullptr) return sink_.put(total, factor_of(segment), segment * width_, room);
         *partial = total;
         return;
       }
@@ -175,8 +178,8 @@ class SegmentReducer {
                                        op.lift(Op::load(first + step * group * width), Op::at(0)));
         if (ahead > 0 && step < kSteps / 2) prefetch(first, ahead + step * kLanes);
       }
-      sink.put(fold(op.merge(halves[0], halves[1]), group, width),
-               hn::Set(Tag(), factor_of(segment)), segment * width, (last + 1 - segment) * width);
+      sink.put(fold(op.merge(halves[0], halves[1]), group, width), factor_of(segment),
+               segment * width, (last + 1 - segment) * width);
     }
     return segment;
   }
@@ -250,7 +253,8 @@ void run_stage(const Plan& plan, const Buffers& buffers, void* workspace, i64 ta
 }
 
 struct ChooseStage {
-  static constexpr bool kTakesBytes = true;
+  static constexpr Packing kPacking = Packing::pairs;
+  static constexpr bool kMayNotPack = true;
   static constexpr bool kTakesRare = true;
 
   template <class Op>
@@ -262,6 +266,11 @@ struct ChooseStage {
     return {run_stage<Careful>};
   }
 };
+
+Arithmetic arithmetic_for(const Segments& segments, i64 chain) {
+  const bool fills_vector = segments.width * size_of(segments.window.dtype) >= kVectorBytes;
+  return segments.arithmetic(chain, fills_vector ? ChooseStage::kPacking : Packing::none);
+}
 
 class SegmentKernel : public Kernel {
  public:
@@ -300,8 +309,7 @@ class SegmentKernel : public Kernel {
   };
 
   Engine engine_for(const Segments& segments, const Settings& settings, i64 longest) const {
-    const Arithmetic arithmetic =
-        segments.arithmetic(longest / rows_per_addition_, segments.width >= kVectorBytes);
+    const Arithmetic arithmetic = arithmetic_for(segments, longest / rows_per_addition_);
     return {{segments, arithmetic, pace_of(settings, arithmetic.dtype), settings.at("threads")},
             ReducerSwitch<ChooseStage>::call(arithmetic)};
   }
@@ -317,7 +325,8 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
       segments->reduce == SequenceReduction::last) {
     return std::nullopt;
   }
-  const i64 vectors = segments->width / (kVectorBytes / 4);
+  const i64 vectors =
+      segments->width / std::max(lanes_of(arithmetic_for(*segments, 1)), kVectorBytes / 4);
   const i64 threads =
       preferred_threads(limits, 4.0 * static_cast<double>(segments->rows * segments->width));
   const bool needs_split = segments->count < 4 * threads && segments->length >= 4096;

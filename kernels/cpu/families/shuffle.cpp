@@ -16,9 +16,14 @@ namespace {
 
 using Plan = ShufflePlan;
 
+// Steps that load one vector a row are built only for the lanes that gain most from them.
+constexpr bool has_single_loads(DType dtype, i64 lane_bytes) {
+  return dtype == DType::f32 || lane_bytes == 2;
+}
+
 template <class Op>
 void sweep_any(const Plan& plan, const Band& band, const Buffers& buffers) {
-  if constexpr (kIsHot<Op> && Op::kType == DType::f32) {
+  if constexpr (kIsHot<Op> && has_single_loads(Op::kType, sizeof(typename Op::Lane))) {
     if (plan.loads == 1) return sweep_shuffled<Op, ShuffleShape{1}>(plan, band, buffers);
   }
   sweep_shuffled<Op, ShuffleShape{2}>(plan, band, buffers);
@@ -57,7 +62,7 @@ Sweep<Plan>* first_that_fits(const Plan& plan, Sweep<Plan>* otherwise) {
 }
 
 struct Sweeps {
-  static constexpr bool kTakesBytes = false;
+  static constexpr Packing kPacking = kShuffledPacking;
   static constexpr bool kTakesRare = false;
 
   template <class Op>
@@ -70,9 +75,9 @@ struct Sweeps {
   static Sweep<Plan>* best(const Plan& plan) {
     using Shape = ShuffleShape;
     Sweep<Plan>* sweep = sweep_any<Op>;
-    if constexpr (Op::kType == DType::f32)
+    if constexpr (has_single_loads(Op::kType, sizeof(typename Op::Lane)))
       sweep = first_that_fits<Op, Shape{1, 3, 3}, Shape{2, 3, 3}>(plan, sweep);
-    if constexpr (Op::kType == DType::f32 && !Op::kIndexed) {
+    if constexpr (has_single_loads(Op::kType, sizeof(typename Op::Lane)) && !Op::kIndexed) {
       sweep = first_that_fits<Op, Shape{1, 2, 2}, Shape{1, 4, 2}, Shape{2, 4, 2}, Shape{2, 1, 2},
                               Shape{2, 1, 3}, Shape{2, 1, 4}>(plan, sweep);
     }
@@ -84,17 +89,18 @@ struct Sweeps {
 };
 
 struct ChooseFactor {
-  static constexpr bool kTakesBytes = false;
+  static constexpr Packing kPacking = Packing::none;
   static constexpr bool kTakesRare = false;
 
   template <class Op>
   static auto with() -> double (*)(double) {
-    return [](double divisor) -> double { return Op::factor(divisor); };
+    return [](double divisor) HWY_ATTR -> double { return hn::GetLane(Op::factor(divisor)); };
   }
 };
 
 Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps()});
+  return arithmetic_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps(),
+                                 .packing = Sweeps::kPacking});
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
@@ -105,7 +111,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       (geometry.counts_taps && geometry.width.adaptive)) {
     return std::nullopt;
   }
-  const i64 single = problem.dtype == DType::f32 && is_hot(arithmetic)
+  const i64 single = has_single_loads(problem.dtype, arithmetic.lane_bytes()) && is_hot(arithmetic)
                          ? ShuffleProgram::outputs_per_step(geometry, lanes, 1)
                          : 0;
   const i64 paired = ShuffleProgram::outputs_per_step(geometry, lanes, 2);

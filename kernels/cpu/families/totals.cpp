@@ -50,7 +50,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
 }
 
 struct Sweeps {
-  static constexpr bool kTakesBytes = true;
+  static constexpr Packing kPacking = Packing::pairs;
   static constexpr bool kTakesRare = false;
 
   template <class Op>
@@ -62,11 +62,11 @@ struct Sweeps {
 Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry, i64 batch) {
   return arithmetic_of(problem,
                        {.chain = geometry.row_taps() * ceil_div(geometry.width.max_taps(), batch),
-                        .takes_bytes = geometry.channels >= kVectorBytes});
+                        .packing = Sweeps::kPacking});
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const i64 vectors = geometry.channels / (kVectorBytes / 4);
+  const i64 vectors = geometry.channels / lanes_of(arithmetic_for(problem, geometry, 64));
   const WalkedAxis& width = geometry.width;
   if (vectors == 0 || width.max_taps() < 4 || problem.has_empty_window()) return std::nullopt;
   Offer offer;

@@ -45,8 +45,8 @@ std::optional<Segments> Segments::of(const Problem& problem) {
   return std::nullopt;
 }
 
-Arithmetic Segments::arithmetic(i64 chain, bool takes_bytes) const {
-  Arithmetic arithmetic = arithmetic_of(window, {chain, takes_bytes});
+Arithmetic Segments::arithmetic(i64 chain, Packing packing) const {
+  Arithmetic arithmetic = arithmetic_of(window, {chain, packing});
   arithmetic.negated = reduce == SequenceReduction::min;
   return arithmetic;
 }

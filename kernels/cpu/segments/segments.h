@@ -15,7 +15,7 @@ struct Segments {
   static std::optional<Segments> of(const Problem& problem);
 
   // In lanes that keep a sum of `chain` additions right.
-  Arithmetic arithmetic(i64 chain, bool takes_bytes) const;
+  Arithmetic arithmetic(i64 chain, Packing packing) const;
   double divisor(i64 rows_in_segment) const {
     if (length > 0) return static_cast<double>(window.divisor);
     const auto real_length = static_cast<double>(rows_in_segment);

@@ -7,6 +7,7 @@
 #define POOLTUNE_CPU_SIMD_CODEC_INL_H
 #endif
 
+#include <tuple>
 #include <type_traits>
 
 #include "kernels/cpu/simd/portable-inl.h"
@@ -28,6 +29,8 @@ HWY_INLINE hn::Vec<D> decode(D tag, hn::Vec<StoredTag<kType, D>> stored) {
   using Lane = hn::TFromD<D>;
   if constexpr (std::is_same_v<Lane, Stored<kType>>) {
     return stored;
+  } else if constexpr (std::is_same_v<Lane, int16_t>) {
+    return hn::PromoteTo(tag, stored);
   } else if constexpr (std::is_same_v<Lane, double>) {
     return hn::PromoteTo(tag, decode<kType>(hn::Rebind<float, D>(), stored));
   } else if constexpr (kType == DType::f16) {
@@ -45,6 +48,8 @@ HWY_INLINE hn::Vec<StoredTag<kType, D>> encode(D tag, hn::Vec<D> value) {
   using Lane = hn::TFromD<D>;
   if constexpr (std::is_same_v<Lane, Stored<kType>>) {
     return value;
+  } else if constexpr (std::is_same_v<Lane, int16_t>) {
+    return hn::DemoteTo(StoredTag<kType, D>(), value);
   } else if constexpr (std::is_same_v<Lane, double>) {
     // f32 could turn an integer average that is just short of a tie into one.
     if constexpr (sizeof(Stored<kType>) == 1) value = hn::Round(value);

@@ -97,10 +97,18 @@ HWY_INLINE void prefetch(const Element* place, i64 ahead) {
       reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(place) + ahead * sizeof(Element)));
 }
 
+// Whether `pick_lanes` takes 16-bit lanes.
+constexpr bool kPicksWords = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+
 // Lane i of the result is lane `picks[i]` of `table`.
 template <class D, class Picks>
 HWY_INLINE hn::Vec<D> pick_lanes(D tag, hn::Vec<D> table, Picks picks) {
-  return hn::TableLookupLanes(table, hn::IndicesFromVec(tag, picks));
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  if constexpr (sizeof(hn::TFromD<D>) == 2)
+    return {_mm512_permutexvar_epi16(picks.raw, table.raw)};
+  else
+#endif
+    return hn::TableLookupLanes(table, hn::IndicesFromVec(tag, picks));
 }
 
 // The same, from `low` and `high` laid end to end.
@@ -108,7 +116,9 @@ template <class D, class Picks>
 HWY_INLINE hn::Vec<D> pick_lanes(D tag, hn::Vec<D> low, hn::Vec<D> high, Picks picks) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   (void)tag;
-  if constexpr (sizeof(hn::TFromD<D>) == 4) {
+  if constexpr (sizeof(hn::TFromD<D>) == 2) {
+    return {_mm512_permutex2var_epi16(low.raw, picks.raw, high.raw)};
+  } else if constexpr (sizeof(hn::TFromD<D>) == 4) {
     return {_mm512_permutex2var_ps(low.raw, picks.raw, high.raw)};
   } else {
     return {_mm512_permutex2var_pd(low.raw, picks.raw, high.raw)};

@@ -33,7 +33,7 @@ constexpr bool kIsHot = is_hot(Op::kType, sizeof(typename Op::Lane));
 
 // Types and defaults that all reducers share. A State is `kPartCount` vectors, which families may
 // shuffle or spill without knowing what they hold.
-template <DType kElementType, class LaneT, int kPartCount>
+template <DType kElementType, class LaneT, int kPartCount, int kPerLane = 1>
 struct Reducer {
   static constexpr DType kType = kElementType;
   static constexpr int kParts = kPartCount;
@@ -44,7 +44,10 @@ struct Reducer {
   using IndexTag = hn::RebindToSigned<Tag>;
   using Index = hn::TFromD<IndexTag>;
   using Indices = hn::Vec<IndexTag>;
-  static constexpr i64 kLanes = lanes_of(Tag());
+  // The elements that one State stands for.
+  static constexpr i64 kLanes = kPerLane * lanes_of(Tag());
+  using MemoryTag = hn::FixedTag<Element, kLanes>;
+  using Factor = Vector;
 
   struct State {
     Vector part[kParts];
@@ -57,14 +60,31 @@ struct Reducer {
   static constexpr bool kAverages = false;
 
   static HWY_INLINE Vector load(const Element* from) {
-    return decode<kType>(Tag(), hn::LoadU(StoredTag<kType, Tag>(), from));
+    return from_memory(hn::LoadU(MemoryTag(), from));
   }
   static HWY_INLINE Vector load_within(const Element* from, i64 room) {
-    return decode<kType>(Tag(), HWY_NAMESPACE::load_within(StoredTag<kType, Tag>(), from, room));
+    return from_memory(HWY_NAMESPACE::load_within(MemoryTag(), from, room));
+  }
+  // Lanes that the elements fill get their bits, which `lift` and `finish` must make sense of.
+  static HWY_INLINE Vector from_memory(hn::Vec<MemoryTag> stored) {
+    if constexpr (sizeof(Lane) == kPerLane * sizeof(Element)) {
+      return hn::BitCast(Tag(), stored);
+    } else {
+      return decode<kType>(Tag(), stored);
+    }
+  }
+  template <bool kExact>
+  static HWY_INLINE hn::Vec<MemoryTag> to_memory(Vector value) {
+    if constexpr (sizeof(Lane) == kPerLane * sizeof(Element)) {
+      return hn::BitCast(MemoryTag(), value);
+    } else {
+      return encode<kType, kExact>(Tag(), value);
+    }
   }
   static HWY_INLINE Indices at(i64 index) { return hn::Set(IndexTag(), static_cast<Index>(index)); }
-  // What `finish` takes for this divisor. The factors of two axes multiply.
-  static HWY_INLINE Lane factor(double /*divisor*/) { return 1; }
+  // What `finish` takes for this divisor. Unless elements come in pairs, the factors of two axes
+  // multiply.
+  static HWY_INLINE Vector factor(double /*divisor*/) { return hn::Set(Tag(), 1); }
   static HWY_INLINE Vector factors(Vector divisors) { return divisors; }
 };
 
@@ -116,9 +136,31 @@ struct ArgMaximum : Reducer<kType, Lane, 2> {
     return {input, hn::BitCast(Tag(), where)};
   }
   static HWY_INLINE State merge(State a, State b) { return choose(beats(b, a), b, a); }
-  static HWY_INLINE State merge_in_any_order(State a, State b) {
-    const auto is_earlier = hn::RebindMask(Tag(), hn::Lt(indices(b), indices(a)));
-    return choose(hn::Or(beats(b, a), hn::AndNot(beats(a, b), is_earlier)), b, a);
+  template <size_t kCount>
+  static HWY_INLINE State merge_in_any_order(const State (&states)[kCount]) {
+    State best = states[0];
+    if constexpr (kCareful) {
+      POOLTUNE_UNROLL
+      for (size_t i = 1; i < kCount; ++i) {
+        const State next = states[i];
+        const auto is_earlier = hn::RebindMask(Tag(), hn::Lt(indices(next), indices(best)));
+        best = choose(hn::Or(beats(next, best), hn::AndNot(beats(best, next), is_earlier)), next,
+                      best);
+      }
+      return best;
+    } else {
+      Vector top = best.part[0];
+      POOLTUNE_UNROLL
+      for (size_t i = 1; i < kCount; ++i) top = hn::Max(top, states[i].part[0]);
+      Indices first = Base::at(std::numeric_limits<typename Base::Index>::max());
+      POOLTUNE_UNROLL
+      for (size_t i = 0; i < kCount; ++i) {
+        const Indices own = indices(states[i]);
+        first = hn::IfThenElse(hn::RebindMask(IndexTag(), hn::Eq(states[i].part[0], top)),
+                               i == 0 ? own : hn::Min(first, own), first);
+      }
+      return lift(top, first);
+    }
   }
   static HWY_INLINE Vector finish(State state, Vector /*factor*/) { return state.part[0]; }
   static HWY_INLINE Indices indices(State state) { return hn::BitCast(IndexTag(), state.part[1]); }
@@ -150,8 +192,8 @@ struct Average : Reducer<kType, Lane, 1> {
   explicit Average(const Arithmetic& arithmetic)
       : ties_away_(arithmetic.rounding == Rounding::half_away) {}
 
-  static HWY_INLINE Lane factor(double divisor) {
-    return static_cast<Lane>(kDivides ? divisor : 1 / divisor);
+  static HWY_INLINE Vector factor(double divisor) {
+    return hn::Set(Tag(), static_cast<Lane>(kDivides ? divisor : 1 / divisor));
   }
   static HWY_INLINE Vector factors(Vector divisors) {
     return kDivides ? divisors : hn::Div(hn::Set(Tag(), 1), divisors);
@@ -244,14 +286,24 @@ HWY_INLINE typename Op::State neutral() {
 }
 
 // For States whose inputs interleave.
+template <class Op, size_t kCount>
+HWY_INLINE typename Op::State merge_in_any_order(const Op& op,
+                                                 const typename Op::State (&states)[kCount]) {
+  if constexpr (Op::kIndexed) {
+    return op.merge_in_any_order(states);
+  } else {
+    typename Op::State total = states[0];
+    POOLTUNE_UNROLL
+    for (size_t i = 1; i < kCount; ++i) total = op.merge(total, states[i]);
+    return total;
+  }
+}
+
 template <class Op>
 HWY_INLINE typename Op::State merge_in_any_order(const Op& op, typename Op::State a,
                                                  typename Op::State b) {
-  if constexpr (Op::kIndexed) {
-    return op.merge_in_any_order(a, b);
-  } else {
-    return op.merge(a, b);
-  }
+  const typename Op::State both[] = {a, b};
+  return merge_in_any_order(op, both);
 }
 
 // Makes the lanes outside `mask` neutral.
@@ -278,55 +330,6 @@ HWY_INLINE typename Op::State add_to_indices(typename Op::State state,
   if constexpr (Op::kIndexed) return Op::lift(state.part[0], hn::Add(Op::indices(state), offsets));
   return state;
 }
-
-// Finishes States and stores them in a problem's outputs.
-template <class Op>
-class Sink {
- public:
-  Sink(const Op& op, const Arithmetic& arithmetic, void* output, void* indices, bool bypass = false)
-      : op_(op),
-        output_(static_cast<typename Op::Element*>(output)),
-        indices_(indices),
-        index_dtype_(arithmetic.index_dtype),
-        bypass_(bypass) {}
-
-  // Writes a whole vector if there is `room`, even where only some of its lanes are results: that
-  // is cheaper than a partial store, and the caller overwrites the rest next.
-  HWY_INLINE void put(typename Op::State state, typename Op::Vector factor, i64 position,
-                      i64 room = Op::kLanes) const {
-    // Stores of every index type are most of a kernel's code, so only f32 has them in line.
-    if constexpr (kIsHot<Op> && (!Op::kIndexed || Op::kType == DType::f32)) {
-      store(state, factor, position, room);
-    } else {
-      store_out_of_line(state.part[0], state.part[Op::kParts - 1], factor, position, room);
-    }
-  }
-
- private:
-  HWY_NOINLINE void store_out_of_line(typename Op::Vector first, typename Op::Vector last,
-                                      typename Op::Vector factor, i64 position, i64 room) const {
-    typename Op::State state{first};
-    state.part[Op::kParts - 1] = last;
-    store(state, factor, position, room);
-  }
-
-  HWY_INLINE void store(typename Op::State state, typename Op::Vector factor, i64 position,
-                        i64 room) const {
-    const typename Op::Tag tag;
-    store_result(encode<Op::kType, Op::kSelects>(tag, op_.finish(state, factor)),
-                 StoredTag<Op::kType, typename Op::Tag>(), output_ + position, room, bypass_);
-    if constexpr (Op::kIndexed) {
-      store_indices(Op::indices(state), typename Op::IndexTag(), index_dtype_, indices_, position,
-                    room, bypass_);
-    }
-  }
-
-  Op op_;
-  typename Op::Element* output_;
-  void* indices_;
-  DType index_dtype_;
-  bool bypass_;
-};
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

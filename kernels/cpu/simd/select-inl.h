@@ -8,19 +8,26 @@
 #endif
 
 #include "kernels/cpu/nan_watch.h"
-#include "kernels/cpu/simd/reducers-inl.h"
+#include "kernels/cpu/simd/packed_reducers-inl.h"
+#include "kernels/cpu/simd/sink-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 
-inline i64 lanes_of(const Arithmetic& arithmetic) { return kVectorBytes / arithmetic.lane_bytes(); }
+inline i64 lanes_of(const Arithmetic& arithmetic) {
+  return kVectorBytes / arithmetic.lane_bytes() * arithmetic.per_lane;
+}
+
+// For families that shuffle lanes.
+constexpr Packing kShuffledPacking = kPicksWords ? Packing::words : Packing::none;
 
 inline bool is_hot(const Arithmetic& arithmetic) {
   return is_hot(arithmetic.dtype, arithmetic.lane_bytes());
 }
 
 // Calls `Choose::template with<Op>(arguments…)` for the reducer that implements `arithmetic`.
-// `Choose::kTakesBytes` and `kTakesRare` say whether 8-bit lanes and rare arithmetic can occur.
+// Only what can occur is built: `Choose::kPacking` is what the family asks for, `kMayNotPack`, if
+// there is one, says that it may also ask for none, and `kTakesRare` that it takes rare arithmetic.
 template <class Choose>
 struct ReducerSwitch {
   template <class... Arguments>
@@ -48,11 +55,6 @@ struct ReducerSwitch {
     using Narrow = std::conditional_t<kType == DType::f64, double, float>;
     using Wide = std::conditional_t<Choose::kTakesRare, double, Narrow>;
     const bool wide = arithmetic.lane == LaneType::f64;
-    if constexpr (kIsInteger && Choose::kTakesBytes) {
-      if (arithmetic.lane == LaneType::byte) {
-        return Choose::template with<Maximum<kType, Stored<kType>, false>>(arguments...);
-      }
-    }
     if constexpr (!kIsInteger) {
       if (arithmetic.reduction == Reduction::plain_norm) {
         return Choose::template with<PlainNorm<kType>>(arguments...);
@@ -63,8 +65,17 @@ struct ReducerSwitch {
         return Choose::template with<GeneralNorm<kType>>(arguments...);
     }
     if (arithmetic.reduction == Reduction::sum) {
-      return wide ? Choose::template with<Average<kType, Wide>>(arguments...)
-                  : Choose::template with<Average<kType, Narrow>>(arguments...);
+      if constexpr (kIsInteger && Choose::kPacking == Packing::pairs) {
+        if (arithmetic.per_lane == 2)
+          return Choose::template with<ByteAverage<kType>>(arguments...);
+      }
+      if constexpr (Choose::kTakesRare) {
+        if (wide) return Choose::template with<Average<kType, double>>(arguments...);
+      }
+      using Plain = Average<kType, Narrow>;
+      constexpr bool kPairs = kType == DType::bf16 && Choose::kPacking == Packing::pairs;
+      return packed_or_plain<std::conditional_t<kPairs, Bf16Average, Plain>, Plain>(arithmetic,
+                                                                                    arguments...);
     }
     constexpr bool kCareful = !kIsInteger && (kType == DType::f64 || !NanWatch::kExists);
     if (arithmetic.reduction == Reduction::argmax) {
@@ -73,7 +84,24 @@ struct ReducerSwitch {
                         arguments...)
                   : Choose::template with<ArgMaximum<kType, Narrow, kCareful>>(arguments...);
     }
-    return Choose::template with<Maximum<kType, Narrow, kCareful>>(arguments...);
+    using Plain = Maximum<kType, Narrow, kCareful>;
+    if constexpr (sizeof(Stored<kType>) > 2 || Choose::kPacking == Packing::none) {
+      return Choose::template with<Plain>(arguments...);
+    } else {
+      using Integer =
+          std::conditional_t<Choose::kPacking == Packing::words, int16_t, Stored<kType>>;
+      return packed_or_plain<
+          std::conditional_t<kIsInteger, Maximum<kType, Integer, false>, HalfMaximum>, Plain>(
+          arithmetic, arguments...);
+    }
+  }
+
+  template <class Packed, class Plain, class... Arguments>
+  static auto packed_or_plain(const Arithmetic& arithmetic, const Arguments&... arguments) {
+    if constexpr (requires { Choose::kMayNotPack; }) {
+      if (lanes_of(arithmetic) == Plain::kLanes) return Choose::template with<Plain>(arguments...);
+    }
+    return Choose::template with<Packed>(arguments...);
   }
 };
 

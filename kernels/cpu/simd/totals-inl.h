@@ -7,7 +7,7 @@
 #define POOLTUNE_CPU_SIMD_TOTALS_INL_H
 #endif
 
-#include "kernels/cpu/simd/reducers-inl.h"
+#include "kernels/cpu/simd/sink-inl.h"
 #include "kernels/cpu/streaming.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -21,8 +21,8 @@ constexpr i64 kMaxTotals = 128;
 constexpr i64 kMostColumns = kVectorBytes == 64 ? 16 : 12;
 
 // The order of the loads: `batch` rows at a time across all columns, `unroll` vectors side by side.
-// Which order the hardware's prefetchers follow best is hard to foresee, and makes up to twice the
-// difference.
+// At an `unroll` of 1, a batch's rows are far apart, so that each is followed by its neighbour in
+// memory. Prefetchers follow such long streams at twice the speed of short ones.
 struct Pace {
   i64 batch;
   i64 unroll;
@@ -43,7 +43,8 @@ inline void offer_pace(Offer& offer, i64 vectors, i64 rows) {
   if (vectors >= 2) unroll.values.push_back(2);
   if (vectors > 2) unroll.values.push_back(kMostColumns);
   offer.space.parameters.insert(offer.space.parameters.begin(), {batch, unroll});
-  offer.preferred.insert({{"batch", vectors > kMostColumns ? 8 : 64}, {"unroll", kMostColumns}});
+  offer.preferred.insert({{"batch", vectors > kMostColumns ? 4 : 64},
+                          {"unroll", vectors > kMostColumns ? 1 : kMostColumns}});
 }
 
 // Rows at even distances, whose indices also rise evenly.
@@ -72,6 +73,13 @@ class Totals {
   // Each batch is summed apart, which keeps long sums accurate.
   HWY_INLINE void add(const Op& op, Rows<Op> rows, const Pace& pace) {
     const i64 batch = pace.batch;
+    if constexpr (kIsHot<Op> && !Op::kIndexed) {
+      if (pace.unroll == 1 && batch <= 8) {
+        if (batch == 8) add_streams<8>(op, rows, pace.ahead);
+        add_streams<4>(op, rows, pace.ahead);
+        return add_streams<1>(op, rows, pace.ahead);
+      }
+    }
     // Across wide rows, what comes next is the same columns of the next batch.
     ahead_ = pace.ahead > 0 && end_ - begin_ > pace.unroll
                  ? std::max(pace.ahead, batch * rows.pitch)
@@ -82,13 +90,9 @@ class Totals {
                           rows.index_step};
       i64 vector = begin_;
       if constexpr (kIsHot<Op> && !Op::kIndexed) {
-        if (pace.unroll == 1 && ahead_ == 0 && (some.count == 4 || some.count == 8)) {
-          vector = some.count == 4 ? add_across<4>(op, some, whole_end)
-                                   : add_across<8>(op, some, whole_end);
-        }
         for (; pace.unroll == kMostColumns && vector + 2 < whole_end;
-             vector = std::min(vector + kMostColumns, whole_end)) {
-          add_columns<kMostColumns>(op, some, vector, whole_end - vector);
+             vector = std::min(vector + kColumns, whole_end)) {
+          add_columns<kColumns>(op, some, vector, whole_end - vector);
         }
       }
       for (; pace.unroll > 1 && vector + 2 <= whole_end; vector += 2)
@@ -100,10 +104,9 @@ class Totals {
     }
   }
 
-  HWY_INLINE void put(const Sink<Op>& sink, typename Op::Lane factor, i64 output) const {
+  HWY_INLINE void put(const Sink<Op>& sink, typename Op::Factor factor, i64 output) const {
     for (i64 vector = begin_; vector < end_; ++vector) {
-      sink.put(states_[vector - begin_], hn::Set(typename Op::Tag(), factor),
-               output + column_of(width_, vector));
+      sink.put(states_[vector - begin_], factor, output + column_of(width_, vector));
     }
   }
 
@@ -112,20 +115,34 @@ class Totals {
   }
 
  private:
-  // A few rows, one vector after the other up to `end`, which it gives back.
-  template <int kRows>
-  HWY_INLINE i64 add_across(const Op& op, const Rows<Op>& rows, i64 end) {
-    const typename Op::Element* column = rows.first + begin_ * Op::kLanes;
-    const i64 pitch = rows.pitch;
-    for (State *total = states_, *last = states_ + (end - begin_); total < last;
-         ++total, column += Op::kLanes) {
-      State batch = op.lift(Op::load(column), Op::at(0));
-      POOLTUNE_UNROLL
-      for (int row = 1; row < kRows; ++row)
-        batch = op.merge(batch, op.lift(Op::load(column + row * pitch), Op::at(0)));
-      *total = op.merge(*total, batch);
+  static constexpr i64 kColumns = kMostColumns / Op::kParts;
+
+  // Takes all the rows but their remainder by `kStreams`.
+  template <int kStreams>
+  HWY_INLINE void add_streams(const Op& op, Rows<Op>& rows, i64 ahead) {
+    const i64 length = rows.count / kStreams;
+    const i64 distance = length * rows.pitch;
+    const i64 last = width_ - Op::kLanes;
+    State* const first_total = states_;
+    State* const totals_end = states_ + (end_ - begin_);
+    const i64 first_column = begin_ * Op::kLanes;
+    for (i64 row = 0; row < length; ++row) {
+      const typename Op::Element* const first = rows.first + row * rows.pitch;
+      i64 column = first_column;
+      for (State* total = first_total; total < totals_end; ++total, column += Op::kLanes) {
+        const typename Op::Element* from = first + std::min(column, last);
+        State batch = op.lift(Op::load(from), Op::at(0));
+        POOLTUNE_UNROLL
+        for (int i = 1; i < kStreams; ++i)
+          batch = op.merge(batch, op.lift(Op::load(from + i * distance), Op::at(0)));
+        *total = op.merge(*total, batch);
+        if (ahead == 0) continue;
+        POOLTUNE_UNROLL
+        for (int i = 0; i < kStreams; ++i) prefetch(from, i * distance + ahead);
+      }
     }
-    return std::max(end, begin_);
+    rows.count -= kStreams * length;
+    if (rows.count > 0) rows.first += kStreams * distance;
   }
 
   // All the rows, for `kCount` vectors side by side, or for `count` if those are fewer.

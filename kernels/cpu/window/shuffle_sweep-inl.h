@@ -54,7 +54,7 @@ class PatternWalk {
         taps_(plan.geometry.width.max_taps()),
         row_weight_(plan.geometry.row_weight({})),
         ahead_(plan.streaming.ahead),
-        row_factor_(hn::Set(typename Op::Tag(), Op::factor(band.window.divisor))) {
+        row_factor_(Op::factor(band.window.divisor)) {
     // With so few rows, one of the two counts is 1 or both are 2.
     POOLTUNE_UNROLL
     for (int row = 0; row < kRows; ++row) {
@@ -141,11 +141,11 @@ class PatternWalk {
 
   HWY_INLINE State reduce_taps(const State (&columns)[kLoads]) const {
     if constexpr (kTaps > 0) {
-      State state = pick_tap(columns, picks_[0], extras_[0]);
+      State taps[kTaps];
       POOLTUNE_UNROLL
-      for (int tap = 1; tap < kTaps; ++tap)
-        state = merge_in_any_order(op_, state, pick_tap(columns, picks_[tap], extras_[tap]));
-      return state;
+      for (int tap = 0; tap < kTaps; ++tap)
+        taps[tap] = pick_tap(columns, picks_[tap], extras_[tap]);
+      return merge_in_any_order(op_, taps);
     } else {
       State state = pick_tap(columns, pattern_vector(1), pattern_vector(2));
       for (i64 tap = 1; tap < taps_; ++tap) {

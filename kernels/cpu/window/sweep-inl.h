@@ -40,7 +40,7 @@ class SweepKernel : public BandKernel {
 // one, gives the fastest for this plan.
 template <class Sweeps, class Plan, class Function = Sweep<Plan>>
 struct ChooseSweeps {
-  static constexpr bool kTakesBytes = Sweeps::kTakesBytes;
+  static constexpr Packing kPacking = Sweeps::kPacking;
   static constexpr bool kTakesRare = Sweeps::kTakesRare;
 
   template <class Op>
@@ -65,8 +65,13 @@ struct ChooseSweeps {
 template <class Sweeps, class Plan>
 std::unique_ptr<Kernel> make_sweep_kernel(Plan plan, const Settings& settings, i64 columns) {
   const auto sweeps = ReducerSwitch<ChooseSweeps<Sweeps, Plan>>::call(plan.arithmetic, plan);
-  const i64 tile = settings.contains("tile") ? settings.at("tile") : 1;
-  const i64 slices = std::max<i64>(tile / (plan.geometry.depth.out * plan.geometry.height.out), 1);
+  const Geometry& g = plan.geometry;
+  // Without a tile to tune, small slices go together, since each band has its cost.
+  constexpr i64 kBandElements = 4096;
+  const i64 slices =
+      std::max<i64>(settings.contains("tile") ? settings.at("tile") / (g.depth.out * g.height.out)
+                                              : kBandElements / g.input_slice,
+                    1);
   return std::make_unique<SweepKernel<Plan>>(
       std::move(plan), sweeps, BandKernel::Split{settings.at("threads"), slices, columns});
 }
