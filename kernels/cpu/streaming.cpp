@@ -2,15 +2,23 @@
 
 #include <hwy/cache_control.h>
 
+#include <array>
+
 namespace pooltune::cpu {
 
-Streaming::Streaming(const Settings& settings, DType dtype, i64 step) {
+Streaming::Streaming(const Settings& settings, DType dtype) {
+  // Far enough to cover the latency, and near enough to stay in the first-level cache.
+  constexpr std::array<i64, 4> kBytesAhead{0, 2 << 10, 8 << 10, 8 << 10};
   const i64 level = settings.contains("stream") ? settings.at("stream") : 0;
-  if (level == 0) return;
-  // Far enough to cover the latency of memory, and near enough to stay in the first-level cache.
-  const i64 distance = 3072 / size_of(dtype);
-  ahead = step > 0 && step <= 5 * distance ? round_up(distance, step) : distance;
-  bypass = level == 2;
+  ahead = kBytesAhead.at(level) / size_of(dtype);
+  bypass = level == 3;
+}
+
+Parameter stream_parameter(double bytes, const Limits& limits, bool can_bypass) {
+  Parameter stream{"stream", {0, 1}};
+  if (limits.cold || bytes > 4e6) stream.values.push_back(2);
+  if (can_bypass && bytes > kBypassBytes) stream.values.push_back(3);
+  return stream;
 }
 
 void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits, bool can_bypass) {
@@ -18,11 +26,10 @@ void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits,
   const double bytes = tensors.bytes();
   const double written = bytes - static_cast<double>(tensors.input.bytes());
   if (bytes < 32e3) return;
-  Parameter stream{"stream", {0, 1}};
-  if (can_bypass && bytes > kBypassBytes && 32 * written > bytes) stream.values.push_back(2);
-  offer.space.parameters.push_back(stream);
+  offer.space.parameters.push_back(
+      stream_parameter(bytes, limits, can_bypass && 32 * written > bytes));
   offer.preferred["stream"] =
-      bytes > 24e6 || limits.cold ? 2 : (bytes > 1.2e6 * limits.threads ? 1 : 0);
+      bytes > 16e6 || limits.cold ? 3 : (bytes > 1.2e6 * limits.threads ? 1 : 0);
 }
 
 void finish_bypassing() { hwy::FlushStream(); }

@@ -5,13 +5,12 @@
 namespace pooltune::cpu {
 
 // The "stream" parameter: what a kernel does about data that is far from the core. At 1 it
-// prefetches its inputs, and at 2 its stores also bypass the caches, which saves reading each
-// output line before it is written. Either costs time when the data is near.
+// prefetches its inputs as from the last cache, at 2 as from memory, and at 3 its stores also
+// bypass the caches, which saves reading each output line before it is written. Each costs time
+// when the data is nearer.
 struct Streaming {
   Streaming() = default;
-  // Work advances through the input by `step` elements at a time. The same place a few steps on is
-  // what will be needed next, however many rows a window has; within a long step, a little further.
-  Streaming(const Settings& settings, DType dtype, i64 step);
+  Streaming(const Settings& settings, DType dtype);
 
   i64 ahead = 0;  // in elements; 0 for no prefetching
   bool bypass = false;
@@ -20,6 +19,9 @@ struct Streaming {
 // A smaller problem's output would stay in cache for whatever reads it next. Bypassing can be
 // faster even then, but only by leaving that reader a trip to memory.
 inline constexpr i64 kBypassBytes = 8 << 20;
+
+// The levels that could win for a problem that moves so many bytes.
+Parameter stream_parameter(double bytes, const Limits& limits, bool can_bypass);
 
 // `can_bypass`: the family's stores are whole, aligned vectors.
 void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits, bool can_bypass);

@@ -12,126 +12,173 @@ HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 namespace {
 
+// Up to so many taps, each has a load instruction of its own. A prefetcher that watches
+// instructions then sees even strides, and there are no loops to get in the way of later loads.
+constexpr int kMostListed = 9;
+
 struct Plan : WindowPlan {
   i64 unroll;
+  bool is_listed;
+  Lookahead lookahead;
 };
 
-// The windows of one run of one line.
+// Where a vector of outputs comes from and goes to.
+struct Place {
+  i64 input;
+  i64 output;
+  i64 index;  // of its first tap
+};
+
+// The taps of a window, from its first. They are kept apart from `Windows`, whose other members
+// could not stay in registers beside an array.
 template <class Op>
-struct Windows {
-  const Op& op;
-  const Sink<Op>& sink;
-  const RowWindow& rows;
-  const typename Op::Element* input;
-  i64 input_size;
-  i64 taps;
-  i64 tap_pitch;
-  i64 row_weight;
-  i64 index_step;
-  typename Op::Factor factor;
-  i64 ahead;
-
-  // Where a vector of outputs comes from and goes to.
-  struct Place {
-    i64 input;
-    i64 output;
-    i64 index;  // of its first tap
-  };
-
-  // Reduces `kCount` vectors, each `step` after the one before. With `kPartial`, a pixel is
-  // narrower than a vector, so loads and stores must mind the ends of their tensors.
-  template <int kCount, bool kPartial>
-  HWY_INLINE void reduce(Place first, Place step, i64 output_end) const {
-    typename Op::State states[kCount];
-    POOLTUNE_UNROLL
-    for (auto& state : states) state = Op::start(Op::at(taps > 0 ? first.index : -1));
-    for_each_row(rows, [&](i64 offset, i64 number) POOLTUNE_INLINE {
-      i64 tap = first.input + offset;
-      i64 index = first.index + number * row_weight;
-      for (i64 left = taps; left > 0; --left, tap += tap_pitch, index += index_step) {
-        POOLTUNE_UNROLL
-        for (int i = 0; i < kCount; ++i) {
-          const i64 from = tap + i * step.input;
-          const auto values =
-              kPartial ? Op::load_within(input + from, input_size - from) : Op::load(input + from);
-          states[i] = op.merge(states[i], op.lift(values, Op::at(index)));
-        }
-        if (ahead == 0) continue;
-        POOLTUNE_UNROLL
-        for (int i = 0; i < kCount; ++i) prefetch(input, tap + i * step.input + ahead);
-      }
-    });
-    POOLTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      const i64 to = first.output + i * step.output;
-      sink.put(add_to_indices<Op>(states[i], Op::at(taps > 0 ? i * step.index : 0)), factor, to,
-               kPartial ? output_end - to : Op::kLanes);
-    }
-  }
-
-  // Unrolls over channels where a pixel has enough of them, and else over pixels.
-  template <int kUnroll>
-  HWY_INLINE void reduce_run(Place place, Place next, i64 pixels, i64 channels,
-                             i64 output_end) const {
-    constexpr i64 kLanes = Op::kLanes;
-    const auto at = [&](i64 channel) POOLTUNE_INLINE {
-      return Place{place.input + channel, place.output + channel, place.index};
-    };
-    const auto advance = [&](i64 count) POOLTUNE_INLINE {
-      place = {place.input + count * next.input, place.output + count * next.output,
-               place.index + count * next.index};
-      pixels -= count;
-    };
-    if (channels < kLanes) {
-      for (; kUnroll > 1 && pixels >= kUnroll; advance(kUnroll))
-        reduce<kUnroll, true>(place, next, output_end);
-      for (; pixels > 0; advance(1)) reduce<1, true>(place, next, output_end);
-      return;
-    }
-    // The last vector of a pixel overlaps the one before it, so it needs no mask.
-    const i64 last = channels - kLanes;
-    if (kUnroll > 1 && channels < kUnroll * kLanes) {
-      for (; pixels >= kUnroll; advance(kUnroll)) {
-        for (i64 c = 0; c < channels; c += kLanes)
-          reduce<kUnroll, false>(at(std::min(c, last)), next, 0);
-      }
-    }
-    for (; pixels > 0; advance(1)) {
-      i64 c = 0;
-      for (; kUnroll > 1 && c + kUnroll * kLanes <= channels; c += kUnroll * kLanes) {
-        reduce<kUnroll, false>(at(c), {kLanes, kLanes, 0}, 0);
-      }
-      for (; c < channels; c += kLanes) reduce<1, false>(at(std::min(c, last)), {}, 0);
-    }
-  }
+struct TapList {
+  i64 offsets[kMostListed];
+  typename Op::Index indices[kMostListed];
 };
 
-template <class Op, int kUnroll>
-void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
+// Windows of one shape.
+template <class Op, bool kListed>
+class Windows {
+ public:
+  using State = typename Op::State;
+  static constexpr i64 kLanes = Op::kLanes;
+
+  HWY_INLINE Windows(const Plan& plan, const RowWindow& rows, const Buffers& buffers,
+                     TapList<Op>& list)
+      : op_(plan.arithmetic),
+        sink_(sink_for(op_, plan, buffers)),
+        g_(plan.geometry),
+        rows_(rows),
+        list_(list),
+        input_(static_cast<const typename Op::Element*>(buffers.input)),
+        tap_pitch_(g_.width.tap_step * g_.channels) {}
+
+  HWY_INLINE void use(const Taps& column) {
+    if (Op::kAverages && column.counted != counted_) {
+      factor_ = Op::factor(rows_.divisor * g_.column_divisor(column));
+      counted_ = column.counted;
+    }
+    if (column.count == taps_) return;
+    taps_ = column.count;
+    row_weight_ = g_.row_weight(column);
+    listed_ = 0;
+    if constexpr (kListed) {
+      for_each_tap([&](i64 offset, i64 index) POOLTUNE_INLINE {
+        list_.offsets[listed_] = offset;
+        list_.indices[listed_++] = static_cast<typename Op::Index>(index);
+      });
+    }
+  }
+
+  // `count` consecutive outputs, of which the last vector overlaps the one before it. If they are
+  // fewer than a vector, it may be written whole up to `output_end`.
+  template <int kUnroll>
+  HWY_INLINE void reduce_span(Place first, i64 count, i64 output_end,
+                              Prefetcher& prefetcher) const {
+    const auto at = [&](i64 lane) POOLTUNE_INLINE {
+      return Place{first.input + lane, first.output + lane, first.index};
+    };
+    i64 lane = 0;
+    for (; kUnroll > 1 && lane + kUnroll * kLanes <= count; lane += kUnroll * kLanes) {
+      prefetcher.advance(kUnroll);
+      reduce<kUnroll, false>(at(lane), kLanes);
+    }
+    for (; lane < count; lane += kLanes) {
+      prefetcher.advance();
+      const Place place = at(std::max<i64>(std::min(lane, count - kLanes), 0));
+      reduce<1, !kListed>(place, output_end - place.output);
+    }
+  }
+
+ private:
+  template <class Visit>
+  HWY_INLINE void for_each_tap(const Visit& visit) const {
+    for_each_row(rows_, [&](i64 offset, i64 number) POOLTUNE_INLINE {
+      i64 index = number * row_weight_;
+      for (i64 left = taps_; left > 0; --left, offset += tap_pitch_, index += g_.index_step())
+        visit(offset, index);
+    });
+  }
+
+  // With `kGuarded`, loads mind the end of the tensor.
+  template <int kCount, bool kGuarded>
+  HWY_INLINE void reduce(Place place, i64 room) const {
+    State states[kCount];
+    const auto lifted = [&](i64 offset, i64 index, int i) POOLTUNE_INLINE {
+      const i64 from = place.input + offset + i * kLanes;
+      return op_.lift(
+          kGuarded ? Op::load_within(input_ + from, g_.input_size - from) : Op::load(input_ + from),
+          Op::at(index));
+    };
+    const auto add = [&](i64 offset, i64 index) POOLTUNE_INLINE {
+      POOLTUNE_UNROLL
+      for (int i = 0; i < kCount; ++i) states[i] = op_.merge(states[i], lifted(offset, index, i));
+    };
+    POOLTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) states[i] = kListed ? lifted(0, 0, i) : Op::start(Op::at(0));
+    if constexpr (kListed) {
+      POOLTUNE_UNROLL
+      for (int tap = 1; tap < kMostListed; ++tap) {
+        if (tap == listed_) break;
+        add(list_.offsets[tap], list_.indices[tap]);
+      }
+    } else {
+      for_each_tap(add);
+    }
+    const auto index = Op::at(kListed || (taps_ > 0 && rows_.rows > 0) ? place.index : -1);
+    POOLTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i)
+      sink_.put(add_to_indices<Op>(states[i], index), factor_, place.output + i * kLanes, room);
+  }
+
+  Op op_;
+  Sink<Op> sink_;
+  typename Op::Factor factor_ = Op::factor(1);
+  const Geometry& g_;
+  RowWindow rows_;
+  TapList<Op>& list_;
+  const typename Op::Element* input_;
+  i64 tap_pitch_;
+  i64 taps_ = -1;  // per row
+  i64 counted_ = -1;
+  i64 row_weight_ = 0;
+  int listed_ = 0;
+};
+
+template <class Op, int kUnroll, bool kListed>
+HWY_NOINLINE void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
   const Geometry& g = plan.geometry;
-  const Op op(plan.arithmetic);
-  const Sink<Op> sink = sink_for(op, plan, buffers);
-  const RowWindow rows = band.window;
   const i64 channels = g.channels;
+  if constexpr (kListed)
+    if (channels < Op::kLanes && end_of_inputs(g, band) + Op::kLanes > g.input_size) {
+      // Loads run past a narrow pixel, which the tensor's last rows cannot afford.
+      const auto [safe, rest] = split_band(g, band);
+      if (safe.lines > 0) sweep<Op, kUnroll, kListed>(plan, safe, buffers);
+      return sweep<Op, 4, false>(plan, rest, buffers);
+    }
+  TapList<Op> list;
+  Windows<Op, kListed> windows(plan, band.window, buffers, list);
+  // With stride 1, a run of pixels is one span, unless their indices differ.
+  const Place next{g.width.window_step * channels, channels, Op::kIndexed ? g.index_advance() : 0};
+  const bool is_flat = !g.width.adaptive && next.input == channels && next.index == 0;
+  Prefetcher prefetcher(
+      plan.lookahead, buffers.input,
+      is_flat ? ceil_div(g.output_row, Op::kLanes) : g.width.out * ceil_div(channels, Op::kLanes));
   for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
+    const i64 output_end = line.output + band.column_end * channels;
+    prefetcher.aim(line.input + band.column_begin * next.input,
+                   line.output + band.column_begin * channels);
     for (i64 x = band.column_begin; x < band.column_end;) {
       const auto [pixels, column] = g.width.run(x, band.column_end);
-      const Windows<Op> windows{op,
-                                sink,
-                                rows,
-                                static_cast<const typename Op::Element*>(buffers.input),
-                                g.input_size,
-                                rows.rows > 0 ? column.count : 0,
-                                g.width.tap_step * channels,
-                                g.row_weight(column),
-                                g.index_step(),
-                                Op::factor(rows.divisor * g.column_divisor(column)),
-                                plan.streaming.ahead};
-      windows.template reduce_run<kUnroll>(
-          {line.input + column.first * channels, line.output + x * channels,
-           line.number * windows.row_weight + g.first_index(column)},
-          {g.width.window_step * channels, channels, g.index_advance()}, pixels, channels,
-          line.output + band.column_end * channels);
+      windows.use(column);
+      Place place{line.input + column.first * channels, line.output + x * channels,
+                  line.number * g.row_weight(column) + g.first_index(column)};
+      const i64 span = is_flat ? pixels * channels : channels;
+      for (i64 left = is_flat ? 1 : pixels; left > 0; --left) {
+        windows.template reduce_span<kUnroll>(place, span, output_end, prefetcher);
+        place = {place.input + next.input, place.output + next.output, place.index + next.index};
+      }
       x += pixels;
     }
   });
@@ -143,12 +190,13 @@ struct Sweeps {
 
   template <class Op>
   static Sweep<Plan>* general() {
-    return sweep<Op, 1>;
+    return sweep<Op, 1, false>;
   }
 
   template <class Op>
   static Sweep<Plan>* best(const Plan& plan) {
-    return plan.unroll == 4 ? sweep<Op, 4> : sweep<Op, 1>;
+    if (!plan.is_listed) return sweep<Op, 4, false>;
+    return plan.unroll == 4 ? sweep<Op, 4, true> : sweep<Op, 2, true>;
   }
 };
 
@@ -156,23 +204,38 @@ Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry
   return arithmetic_of(problem, {.chain = geometry.taps(), .packing = Sweeps::kPacking});
 }
 
+bool is_listed(const WindowProblem& problem, const Geometry& geometry) {
+  return geometry.taps() <= kMostListed && !problem.has_empty_window() &&
+         is_hot(arithmetic_for(problem, geometry));
+}
+
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  // With one channel there would be one lane at work.
-  if (geometry.channels == 1) return std::nullopt;
-  Parameter unroll{"unroll", {1}};
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  if (is_hot(arithmetic)) unroll.values.push_back(4);
-  return WindowOffer{{.space = {{unroll}}, .preferred = {{"unroll", 4}}, .fitness = 30},
-                     std::max(geometry.output_rows(), geometry.width.out),
+  const i64 lanes = lanes_of(arithmetic_for(problem, geometry));
+  const WalkedAxis& width = geometry.width;
+  const bool is_flat = !width.adaptive && width.window_step == 1 &&
+                       (problem.indices == IndexKind::none || geometry.counts_taps);
+  const i64 span =
+      geometry.channels * (is_flat ? std::max<i64>(width.inner_end - width.inner_begin, 1) : 1);
+  // One lane would be at work.
+  if (span == 1) return std::nullopt;
+  Parameter unroll{"unroll", {4}};
+  if (is_listed(problem, geometry))
+    unroll.values = span >= 4 * lanes ? std::vector<i64>{2, 4} : std::vector<i64>{2};
+  return WindowOffer{{.space = {{unroll}},
+                      .preferred = {{"unroll", 4}},
+                      .fitness = geometry.channels > 1 ? 30 : 12},
+                     std::max(geometry.output_rows(), width.out),
                      true,
-                     geometry.channels % lanes_of(arithmetic) == 0};
+                     geometry.channels % lanes == 0};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  return make_sweep_kernel<Sweeps>(
-      Plan{{geometry, arithmetic_for(problem, geometry), settings}, settings.at("unroll")},
-      settings, geometry.width.out);
+  Plan plan{{geometry, arithmetic_for(problem, geometry), settings},
+            settings.at("unroll"),
+            is_listed(problem, geometry)};
+  plan.lookahead = Lookahead(plan, 1);
+  return make_sweep_kernel<Sweeps>(plan, settings, geometry.width.out);
 }
 
 }  // namespace

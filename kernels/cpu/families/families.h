@@ -18,7 +18,8 @@
   X(segments)                    \
   X(shuffle)                     \
   X(slide)                       \
-  X(totals)
+  X(totals)                      \
+  X(transposed)
 
 namespace pooltune::cpu {
 

@@ -279,7 +279,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
   Plan plan{{geometry, arithmetic_for(problem, geometry), settings}};
-  plan.streaming = Streaming(settings, problem.dtype, 0);
+
   plan.divisor = divisor_of(geometry).value();
   return make_share_kernel<ChooseSweeps<Tasks, Plan, ShareTask<Plan>>>(
       plan, settings, ceil_div(geometry.input_size, lanes_of(plan.arithmetic)));

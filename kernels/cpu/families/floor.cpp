@@ -108,7 +108,7 @@ class FloorKernel : public Kernel {
   FloorKernel(const Problem& problem, const Settings& settings)
       : traffic_(traffic_of(problem, kCacheLine)),
         threads_(settings.at("threads")),
-        streaming_(settings, DType::i32, 0),
+        streaming_(settings, DType::i32),
         stream_(streaming_.bypass ? choose<true>(settings.at("streams"))
                                   : choose<false>(settings.at("streams"))) {}
 
@@ -134,10 +134,7 @@ class FloorKernel : public Kernel {
 
 std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   const Traffic traffic = traffic_of(problem, kCacheLine);
-  // These can win only where the data would not have stayed in the nearer caches.
-  Parameter level{"stream", {0}};
-  if (limits.cold || traffic.total() > 1 << 20) level.values.push_back(1);
-  if (tensors_of(problem).bytes() > kBypassBytes) level.values.push_back(2);
+  const Parameter level = stream_parameter(tensors_of(problem).bytes(), limits, true);
   return Offer{{{{"streams", {1, 2, 4}}, level, threads_parameter(limits, traffic.total() >> 15)}}};
 }
 

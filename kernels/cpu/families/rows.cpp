@@ -327,7 +327,7 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
             row_pitch,
             best_group(geometry, lanes),
             is_flat(width)};
-  plan.streaming = Streaming(settings, problem.dtype, 0);
+
   if (plan.is_flat && arithmetic.reduction == Reduction::sum && !width.counts_every_tap()) {
     plan.factors = ReducerSwitch<ChooseFactors>::call(arithmetic, geometry);
   }

@@ -132,19 +132,14 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  WindowPlan window{geometry, arithmetic_for(problem, geometry), settings};
+  const WindowPlan window{geometry, arithmetic_for(problem, geometry), settings};
   const i64 loads = settings.at("loads");
   const i64 tile = settings.at("tile");
-  // A walk down the rows is followed by the same walk through the next tile.
-  if (tile > 1 && window.streaming.ahead > 0 && geometry.height.out > 1) {
-    const i64 slices = tile / (geometry.depth.out * geometry.height.out);
-    window.streaming.ahead = slices > 0
-                                 ? slices * geometry.input_slice
-                                 : std::min(tile, geometry.height.out) * geometry.input_step();
-  }
   Plan plan{window, loads, tile,
             ShuffleProgram(window, lanes_of(window.arithmetic), loads,
                            ReducerSwitch<ChooseFactor>::call(window.arithmetic))};
+  // With one step to a row, a walk down the rows is in memory order.
+  plan.lookahead = Lookahead(window, 1, tile > 1 && plan.program.vectors() > 1 ? tile : 0);
   const i64 steps = std::ssize(plan.program.steps());
   return make_sweep_kernel<Sweeps>(std::move(plan), settings, steps);
 }

@@ -18,6 +18,7 @@ struct Plan : WindowPlan {
   i64 rows;
   // The output layers that take their turns on one group of rows, while its inputs are in cache.
   i64 layers;
+  Lookahead lookahead;
 };
 
 // What a task is compiled for.
@@ -50,8 +51,7 @@ class Slider {
         channels_(g_.channels),
         output_row_(g_.output_row),
         layer_pitch_(g_.depth.tap_step * g_.height.in * g_.input_row),
-        output_(slice * g_.output_slice + (layer * g_.height.out + first) * g_.output_row),
-        ahead_(plan.streaming.ahead / 2) {
+        output_(slice * g_.output_slice + (layer * g_.height.out + first) * g_.output_row) {
     const Taps z = g_.depth.run(layer, layer + 1).taps;
     layers_ = z.count;
     input_ = static_cast<const typename Op::Element*>(buffers.input) + slice * g_.input_slice +
@@ -77,8 +77,13 @@ class Slider {
     }
   }
 
+  HWY_INLINE void aim(Prefetcher& prefetcher, const Buffers& buffers) const {
+    prefetcher.aim(input_ + offsets_[0] - static_cast<const typename Op::Element*>(buffers.input),
+                   output_);
+  }
+
   // Computes the channels [begin, end), which are at most kVectors vectors.
-  HWY_INLINE void slide(i64 begin, i64 end) const {
+  HWY_INLINE void slide(i64 begin, i64 end, Prefetcher& prefetcher) const {
     Column ring[kKernel - 1][kVectors];
     Column* kept[kKernel - 1];
     POOLTUNE_UNROLL
@@ -103,6 +108,7 @@ class Slider {
       const auto origin_step = Op::at(g_.counts_taps ? -kStride * kKernel : 0);
       take_column(x++, width.in, begin, end, kept,
                   [&](i64 vector, i64 channel, const Column& last) POOLTUNE_INLINE {
+                    prefetcher.advance();
                     auto row_origin = origin;
                     POOLTUNE_UNROLL
                     for (int row = 0; row < kRows;
@@ -184,10 +190,6 @@ class Slider {
             add_to_indices<Op>(reduce_rows(rows, row), Op::at(x + layer * layer_index_step_)));
       }
     }
-    if (ahead_ == 0) return;
-    POOLTUNE_UNROLL
-    for (int row = kKernel - kStride; row < kInputRows; ++row)
-      prefetch(top, offsets_[row] + ahead_);
   }
 
   // With stride 1, two neighbouring windows start with the rows they share, and the compiler
@@ -212,7 +214,7 @@ class Slider {
   i64 output_row_;
   i64 layer_pitch_;
   i64 output_;
-  i64 ahead_;
+
   i64 layers_;
   i64 layer_index_step_;
   const typename Op::Element* input_;
@@ -228,6 +230,8 @@ void slide_rows(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) {
   constexpr i64 kMostChannels = Slider<Op, kShape>::kVectors * Op::kLanes;
   const i64 channels =
       round_up(ceil_div(g.channels, ceil_div(g.channels, kMostChannels)), Op::kLanes);
+  Prefetcher prefetcher(plan.lookahead, buffers.input,
+                        g.width.out * ceil_div(g.channels, Op::kLanes));
   for (i64 count = 0; begin < end; begin += count) {
     const i64 first_plane = begin / g.height.out * plan.layers;
     const i64 first = begin % g.height.out;
@@ -235,8 +239,9 @@ void slide_rows(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) {
     for (i64 plane = first_plane; plane < first_plane + plan.layers; ++plane) {
       const Slider<Op, kShape> slider(plan, buffers, plane / g.depth.out, plane % g.depth.out,
                                       first, count);
+      slider.aim(prefetcher, buffers);
       for (i64 channel = 0; channel < g.channels; channel += channels)
-        slider.slide(channel, std::min(channel + channels, g.channels));
+        slider.slide(channel, std::min(channel + channels, g.channels), prefetcher);
     }
   }
 }
@@ -317,7 +322,9 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
   Plan plan{{geometry, arithmetic_for(problem, geometry), settings},
             settings.at("rows"),
             shares_layers ? depth.out : 1};
-  plan.streaming = Streaming(settings, problem.dtype, 0);
+
+  plan.lookahead = Lookahead(plan, plan.rows);
+  if (shares_layers) plan.lookahead.follow_layers(plan, plan.rows);
   return make_share_kernel<ChooseTask>(plan, settings, geometry.output_rows() / plan.layers);
 }
 

@@ -30,12 +30,14 @@ struct Pace {
 };
 
 inline Pace pace_of(const Settings& settings, DType dtype) {
-  return {settings.at("batch"), settings.at("unroll"), Streaming(settings, dtype, 0).ahead};
+  return {settings.at("batch"), settings.at("unroll"), Streaming(settings, dtype).ahead};
 }
 
 // Adds the parameters for so many vectors of columns and rows; "batch" goes first.
 inline void offer_pace(Offer& offer, i64 vectors, i64 rows) {
-  Parameter batch{"batch", {vectors > 2 ? 4 : 64}};
+  Parameter batch{"batch", {64}};
+  if (vectors > 2) batch.values = {4};
+  if (vectors > kMostColumns) batch.values = {1, 4};
   for (const i64 count : {8, 16, 64}) {
     if (batch.values.back() < std::min(count, rows)) batch.values.push_back(count);
   }
@@ -76,7 +78,7 @@ class Totals {
     if constexpr (kIsHot<Op> && !Op::kIndexed) {
       if (pace.unroll == 1 && batch <= 8) {
         if (batch == 8) add_streams<8>(op, rows, pace.ahead);
-        add_streams<4>(op, rows, pace.ahead);
+        if (batch >= 4) add_streams<4>(op, rows, pace.ahead);
         return add_streams<1>(op, rows, pace.ahead);
       }
     }
@@ -138,7 +140,8 @@ class Totals {
         *total = op.merge(*total, batch);
         if (ahead == 0) continue;
         POOLTUNE_UNROLL
-        for (int i = 0; i < kStreams; ++i) prefetch(from, i * distance + ahead);
+        for (int i = 0; i < kStreams; ++i)
+          prefetch(from, i * distance + ahead / std::min(kStreams, 2));
       }
     }
     rows.count -= kStreams * length;

@@ -18,10 +18,7 @@ std::pair<Band, Band> split_band(const Geometry& geometry, const Band& band) {
 }
 
 WindowPlan::WindowPlan(const Geometry& shape, const Arithmetic& lanes, const Settings& settings)
-    : geometry(shape),
-      arithmetic(lanes),
-      streaming(settings, lanes.dtype,
-                shape.height.out > 1 ? shape.input_step() : shape.input_slice) {}
+    : geometry(shape), arithmetic(lanes), streaming(settings, lanes.dtype) {}
 
 BandKernel::BandKernel(const Geometry& geometry, Split split) : geometry_(geometry), split_(split) {
   // Whole rows stream best, so columns are shared out only if that is clearly more even.

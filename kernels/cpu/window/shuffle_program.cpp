@@ -160,6 +160,7 @@ ShuffleProgram::ShuffleProgram(const WindowPlan& plan, i64 lanes, i64 vectors,
       pattern_of_step.push_back(draft.pattern);
     }
     output += draft.outputs;
+    ++vectors_;
   }
   const i64 lane_bytes = plan.arithmetic.lane_bytes();
   const i64 pattern_bytes = std::ssize(drafter.patterns().begin()->first) * lane_bytes;

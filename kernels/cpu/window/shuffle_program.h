@@ -39,9 +39,12 @@ class ShuffleProgram {
   }
 
   const std::vector<Step>& steps() const { return steps_; }
+  // The steps with their repeats.
+  i64 vectors() const { return vectors_; }
 
  private:
   std::vector<Step> steps_;
+  i64 vectors_ = 0;
   hwy::AlignedFreeUniquePtr<std::byte[]> patterns_;
 };
 

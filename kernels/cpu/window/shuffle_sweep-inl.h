@@ -17,6 +17,7 @@ struct ShufflePlan : WindowPlan {
   i64 loads;
   i64 tile;
   ShuffleProgram program;
+  Lookahead lookahead;
 };
 
 // What a sweep is compiled for.
@@ -53,7 +54,7 @@ class PatternWalk {
         input_size_(plan.geometry.input_size),
         taps_(plan.geometry.width.max_taps()),
         row_weight_(plan.geometry.row_weight({})),
-        ahead_(plan.streaming.ahead),
+        prefetcher_(plan.lookahead, buffers.input, plan.program.vectors()),
         row_factor_(Op::factor(band.window.divisor)) {
     // With so few rows, one of the two counts is 1 or both are 2.
     POOLTUNE_UNROLL
@@ -75,9 +76,11 @@ class PatternWalk {
     }
   }
 
+  HWY_INLINE void aim(Place place) { prefetcher_.aim(place.input, place.output); }
+
   // With `kCarry`, each place is the line below the one before.
   template <bool kCarry>
-  HWY_INLINE void walk(Place place, Place step, i64 count) const {
+  HWY_INLINE void walk(Place place, Place step, i64 count) {
     State carried[kLoads];
     if constexpr (kCarry) load_row(place.input, 0, carried);
     for (; count > 0; --count) {
@@ -92,12 +95,10 @@ class PatternWalk {
           POOLTUNE_UNROLL
           for (int i = 0; i < kLoads; ++i) columns[i] = op_.merge(columns[i], carried[i]);
         }
-        POOLTUNE_UNROLL
-        for (int row = kShape.carries ? 1 : 0; row < kRows; ++row)
-          prefetch_row(place.input + offsets_[row]);
       } else {
         reduce_any_rows(place.input, columns);
       }
+      prefetcher_.advance();
       sink_.put(add_to_indices<Op>(reduce_taps(columns), Op::at(place.index)), factor_,
                 place.output, place.room);
       place = {place.input + step.input, place.output + step.output, place.room + step.room,
@@ -120,20 +121,13 @@ class PatternWalk {
     }
   }
 
-  HWY_INLINE void prefetch_row(i64 first) const {
-    if (ahead_ == 0) return;
-    POOLTUNE_UNROLL
-    for (i64 lane = 0; lane < kLoads * Op::kLanes; lane += 64 / sizeof(*input_))
-      prefetch(input_, first + lane + ahead_);
-  }
-
   HWY_INLINE void reduce_any_rows(i64 first, State (&columns)[kLoads]) const {
     POOLTUNE_UNROLL
     for (State& column : columns) column = Op::start(Op::at(0));
     for_each_row(window_, [&](i64 offset, i64 number) POOLTUNE_INLINE {
       State row[kLoads];
       load_row(first + offset, number, row);
-      prefetch_row(first + offset);
+
       POOLTUNE_UNROLL
       for (int i = 0; i < kLoads; ++i) columns[i] = op_.merge(columns[i], row[i]);
     });
@@ -179,7 +173,7 @@ class PatternWalk {
   i64 input_size_;
   i64 taps_;
   i64 row_weight_;
-  i64 ahead_;
+  Prefetcher prefetcher_;
   typename Op::Vector row_factor_;
   i64 offsets_[std::max(kRows, 1)] = {};
   i64 numbers_[std::max(kRows, 1)] = {};
@@ -208,6 +202,7 @@ HWY_NOINLINE void sweep_shuffled(const ShufflePlan& plan, const Band& band,
   PatternWalk<Op, kShape> walker(plan, band, buffers);
   if (plan.tile == 1) {
     for_each_line(g, band, [&](Line line, i64 lines_left) POOLTUNE_INLINE {
+      walker.aim({line.input + first->input, line.output + first->output});
       for (const Step* step = first; step != last; ++step) {
         walker.use(*step);
         walker.template walk<false>(
@@ -226,6 +221,7 @@ HWY_NOINLINE void sweep_shuffled(const ShufflePlan& plan, const Band& band,
   const i64 walks = by_slices ? 1 : band.slices;
   const i64 room_step = down.output == g.output_row ? spill : 0;
   for (i64 top = 0; top < lines; top += plan.tile) {
+    walker.aim({band.first.input + top * down.input, band.first.output + top * down.output});
     for (const Step* step = first; step != last; ++step) {
       walker.use(*step);
       for (i64 repeat = 0; repeat < step->repeats; ++repeat) {

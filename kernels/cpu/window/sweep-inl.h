@@ -10,6 +10,7 @@
 #include "kernels/cpu/simd/select-inl.h"
 #include "kernels/cpu/simd/target.h"
 #include "kernels/cpu/window/band_kernel.h"
+#include "kernels/cpu/window/prefetcher.h"
 #include "kernels/cpu/window/window_family.h"
 
 HWY_BEFORE_NAMESPACE();

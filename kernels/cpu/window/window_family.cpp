@@ -16,11 +16,12 @@ double work_of(const Geometry& geometry) {
 
 }  // namespace
 
-Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow* offer,
-                     PrepareWindow* prepare) {
+Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow offer,
+                     PrepareWindow prepare) {
   parameters.insert(parameters.end(), {"stream", "threads"});
   Family family{.name = std::move(name), .parameters = std::move(parameters)};
-  family.offer = [offer](const Problem& problem, const Limits& limits) -> std::optional<Offer> {
+  family.offer = [offer = std::move(offer)](const Problem& problem,
+                                            const Limits& limits) -> std::optional<Offer> {
     const auto* window = std::get_if<WindowProblem>(&problem);
     if (window == nullptr) return std::nullopt;
     const Geometry geometry(*window);
@@ -32,7 +33,8 @@ Family window_family(std::string name, std::vector<std::string> parameters, Offe
       offer_streaming(offered->offer, problem, limits, offered->can_bypass);
     return std::move(offered->offer);
   };
-  family.prepare = [prepare](const Problem& problem, const Settings& settings, const Limits&) {
+  family.prepare = [prepare = std::move(prepare)](const Problem& problem, const Settings& settings,
+                                                  const Limits&) {
     const auto& window = std::get<WindowProblem>(problem);
     return with_tensor_indices(prepare(window, Geometry(window), settings), window,
                                settings.at("threads"));

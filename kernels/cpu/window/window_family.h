@@ -13,13 +13,14 @@ struct WindowOffer {
   bool can_bypass = false;
 };
 
-using OfferWindow = std::optional<WindowOffer>(const WindowProblem&, const Geometry&);
-using PrepareWindow = std::unique_ptr<Kernel>(const WindowProblem&, const Geometry&,
-                                              const Settings&);
+using OfferWindow =
+    std::function<std::optional<WindowOffer>(const WindowProblem&, const Geometry&)>;
+using PrepareWindow =
+    std::function<std::unique_ptr<Kernel>(const WindowProblem&, const Geometry&, const Settings&)>;
 
 // A family for window problems. This adds what all have in common: the "threads" and "stream"
 // parameters, and indices into the whole tensor.
-Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow* offer,
-                     PrepareWindow* prepare);
+Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow offer,
+                     PrepareWindow prepare);
 
 }  // namespace pooltune::cpu
