@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 namespace pooltune::cpu {
 
 // x86's maximum instruction may drop a NaN operand, but it always raises the "invalid" flag for
@@ -29,25 +27,12 @@ class NanWatch {
 };
 
 // Calls `work(careful)`, and again with careful = true if the first call may have lost a NaN.
-// Once one has been seen, later calls go straight to the careful version.
-class WatchedWork {
- public:
-  explicit WatchedWork(bool can_lose_nan) {
-    if (can_lose_nan) watch_.emplace();
-  }
-
-  template <class Work>
-  void operator()(const Work& work) {
-    if (!careful_) {
-      work(false);
-      careful_ = watch_ && watch_->fired();
-    }
-    if (careful_) work(true);
-  }
-
- private:
-  std::optional<NanWatch> watch_;
-  bool careful_ = false;
-};
+template <class Work>
+void run_watched(bool can_lose_nan, const Work& work) {
+  if (!can_lose_nan) return work(false);
+  const NanWatch watch;
+  work(false);
+  if (watch.fired()) work(true);
+}
 
 }  // namespace pooltune::cpu

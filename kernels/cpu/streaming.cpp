@@ -1,8 +1,10 @@
 #include "kernels/cpu/streaming.h"
 
 #include <hwy/cache_control.h>
+#include <hwy/highway.h>
 
 #include <array>
+#include <cstring>
 
 namespace pooltune::cpu {
 
@@ -30,6 +32,20 @@ void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits,
       stream_parameter(bytes, limits, can_bypass && 32 * written > bytes));
   offer.preferred["stream"] =
       bytes > 16e6 || limits.cold ? 3 : (bytes > 1.2e6 * limits.threads ? 1 : 0);
+}
+
+void copy_bypassing(std::byte* to, const std::byte* from, i64 bytes) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  constexpr i64 kLine = 64;
+  const hn::ScalableTag<uint8_t> tag;
+  const i64 begin = std::min(bytes, -reinterpret_cast<intptr_t>(to) & (kLine - 1));
+  const i64 end = begin + (bytes - begin) / kLine * kLine;
+  std::memcpy(to, from, begin);
+  for (i64 at = begin; at < end; at += static_cast<i64>(hn::Lanes(tag))) {
+    hn::Stream(hn::LoadU(tag, reinterpret_cast<const uint8_t*>(from + at)), tag,
+               reinterpret_cast<uint8_t*>(to + at));
+  }
+  std::memcpy(to + end, from + end, bytes - end);
 }
 
 void finish_bypassing() { hwy::FlushStream(); }

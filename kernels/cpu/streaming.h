@@ -23,8 +23,11 @@ inline constexpr i64 kBypassBytes = 8 << 20;
 // The levels that could win for a problem that moves so many bytes.
 Parameter stream_parameter(double bytes, const Limits& limits, bool can_bypass);
 
-// `can_bypass`: the family's stores are whole, aligned vectors.
+// `can_bypass`: the family's stores are whole, aligned vectors, or can be staged.
 void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits, bool can_bypass);
+
+// Copies whole cache lines past the caches, and the rest as usual.
+void copy_bypassing(std::byte* to, const std::byte* from, i64 bytes);
 
 // Makes a thread's bypassing stores visible to other threads.
 void finish_bypassing();

@@ -19,6 +19,7 @@ constexpr int kMostListed = 9;
 struct Plan : WindowPlan {
   i64 unroll;
   bool is_listed;
+  bool is_flat;
   Lookahead lookahead;
 };
 
@@ -81,11 +82,11 @@ class Windows {
     };
     i64 lane = 0;
     for (; kUnroll > 1 && lane + kUnroll * kLanes <= count; lane += kUnroll * kLanes) {
-      prefetcher.advance(kUnroll);
+      prefetcher.advance<kUnroll>(kUnroll);
       reduce<kUnroll, false>(at(lane), kLanes);
     }
     for (; lane < count; lane += kLanes) {
-      prefetcher.advance();
+      prefetcher.advance<1>();
       const Place place = at(std::max<i64>(std::min(lane, count - kLanes), 0));
       reduce<1, !kListed>(place, output_end - place.output);
     }
@@ -159,12 +160,10 @@ HWY_NOINLINE void sweep(const Plan& plan, const Band& band, const Buffers& buffe
     }
   TapList<Op> list;
   Windows<Op, kListed> windows(plan, band.window, buffers, list);
-  // With stride 1, a run of pixels is one span, unless their indices differ.
+
   const Place next{g.width.window_step * channels, channels, Op::kIndexed ? g.index_advance() : 0};
-  const bool is_flat = !g.width.adaptive && next.input == channels && next.index == 0;
-  Prefetcher prefetcher(
-      plan.lookahead, buffers.input,
-      is_flat ? ceil_div(g.output_row, Op::kLanes) : g.width.out * ceil_div(channels, Op::kLanes));
+  const bool is_flat = plan.is_flat;
+  Prefetcher prefetcher(plan.lookahead, buffers.input);
   for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
     const i64 output_end = line.output + band.column_end * channels;
     prefetcher.aim(line.input + band.column_begin * next.input,
@@ -209,13 +208,18 @@ bool is_listed(const WindowProblem& problem, const Geometry& geometry) {
          is_hot(arithmetic_for(problem, geometry));
 }
 
+// With stride 1, a run of pixels is one span of outputs, unless their indices differ.
+bool is_flat(const WindowProblem& problem, const Geometry& geometry) {
+  return !geometry.width.adaptive && geometry.width.window_step == 1 &&
+         (problem.indices == IndexKind::none || geometry.counts_taps);
+}
+
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const i64 lanes = lanes_of(arithmetic_for(problem, geometry));
   const WalkedAxis& width = geometry.width;
-  const bool is_flat = !width.adaptive && width.window_step == 1 &&
-                       (problem.indices == IndexKind::none || geometry.counts_taps);
   const i64 span =
-      geometry.channels * (is_flat ? std::max<i64>(width.inner_end - width.inner_begin, 1) : 1);
+      geometry.channels *
+      (is_flat(problem, geometry) ? std::max<i64>(width.inner_end - width.inner_begin, 1) : 1);
   // One lane would be at work.
   if (span == 1) return std::nullopt;
   Parameter unroll{"unroll", {4}};
@@ -226,16 +230,21 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
                       .fitness = geometry.channels > 1 ? 30 : 12},
                      std::max(geometry.output_rows(), width.out),
                      true,
-                     geometry.channels % lanes == 0};
+                     can_bypass(geometry, problem.dtype, geometry.channels % lanes == 0)};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
   Plan plan{{geometry, arithmetic_for(problem, geometry), settings},
             settings.at("unroll"),
-            is_listed(problem, geometry)};
+            is_listed(problem, geometry),
+            is_flat(problem, geometry)};
+  const i64 lanes = lanes_of(plan.arithmetic);
   plan.lookahead = Lookahead(plan, 1);
-  return make_sweep_kernel<Sweeps>(plan, settings, geometry.width.out);
+  plan.lookahead.divide(plan.is_flat ? ceil_div(geometry.output_row, lanes)
+                                     : geometry.width.out * ceil_div(geometry.channels, lanes));
+  return make_sweep_kernel<Sweeps>(plan, settings, geometry.width.out,
+                                   geometry.channels % lanes == 0);
 }
 
 }  // namespace

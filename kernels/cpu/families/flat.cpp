@@ -1,6 +1,8 @@
 // `flat`: for stride 1 with an output the size of the input, over narrow pixels. The whole tensor
-// is one array, whatever its rows and planes, so every lane is at work even on 7×7 planes. Each
-// lane keeps its coordinates, which mask the taps that would cross a border.
+// is one array, whatever its rows and planes, so every lane is at work even on 7×7 planes. A table
+// masks the taps that would cross a border.
+
+#include "kernels/cpu/window/tap_table.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/families/flat.cpp"
@@ -12,70 +14,38 @@ HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 namespace {
 
-// One axis of the flat array, in elements.
-struct FlatAxis {
-  FlatAxis(const WalkedAxis& axis, i64 pitch)
-      : period(axis.in * pitch),
-        tap_pitch(axis.tap_step * pitch),
-        before(std::min(axis.pad_begin / axis.dilation, axis.max_taps())),
-        after(std::min(axis.kernel - 1 - axis.pad_begin / axis.dilation, axis.max_taps())) {}
-
-  i64 period;
-  i64 tap_pitch;
-  // Taps on each side of the one at the output's own place.
-  i64 before;
-  i64 after;
-};
+constexpr i64 kMostTableEntries = 1 << 15;
 
 struct Plan : WindowPlan {
+  TapTable table;
   FlatAxis width{geometry.width, geometry.channels};
   FlatAxis height{geometry.height, geometry.input_row};
   FlatAxis depth{geometry.depth, geometry.input_row* geometry.height.in};
-  double divisor = 0;  // 0 if it is the number of taps inside the input
+  // The table's entries as lanes: the bits, and then an average's factors.
+  std::vector<std::byte> lanes;
 };
 
-// A vector's place along one axis. `kReach` is its taps on each side, or −1 for any numbers.
+// The taps along one axis. `kReach` is how many there are on each side, or −1 for any numbers.
 template <class Op, int kReach>
-class Coordinate {
+class AxisTaps {
  public:
-  using IndexTag = typename Op::IndexTag;
+  using Indices = typename Op::Indices;
 
-  HWY_INLINE Coordinate(const FlatAxis& axis, i64 position)
-      : axis_(axis),
-        period_(Op::at(axis.period)),
-        pitch_(Op::at(axis.tap_pitch)),
-        advance_(Op::at(Op::kLanes % axis.period)),
-        wrapping_advance_(Op::at(Op::kLanes % axis.period - axis.period)) {
-    HWY_ALIGN typename Op::Index lanes[Op::kLanes];
-    position -= floor_div(position, axis.period) * axis.period;
-    for (auto& lane : lanes)
-      lane = static_cast<typename Op::Index>(
-          std::exchange(position, position + 1 == axis.period ? 0 : position + 1));
-    place_ = hn::Load(IndexTag(), lanes);
-  }
-
-  HWY_INLINE void advance() {
-    const hn::RebindToUnsigned<IndexTag> unsigned_tag;
-    // Unsigned, the wrapped place is the smaller only if the other is past the period. Both come
-    // straight from the old place, since this chain limits the whole loop.
-    const auto moved = hn::BitCast(unsigned_tag, hn::Add(place_, advance_));
-    const auto wrapped = hn::BitCast(unsigned_tag, hn::Add(place_, wrapping_advance_));
-    place_ = hn::BitCast(IndexTag(), hn::Min(moved, wrapped));
-  }
+  HWY_INLINE AxisTaps(const FlatAxis& axis, i64 first_bit)
+      : axis_(axis), first_bit_(Op::at(i64{1} << first_bit)), pitch_(Op::at(axis.tap_pitch)) {}
 
   // Calls `visit(offset, offsets, mask, is_before)` for each tap but the middle one; `offsets` has
   // the offset's size in every lane.
   template <class Visit>
-  HWY_INLINE void for_each_tap(const Visit& visit) const {
-    const typename Op::Tag tag;
+  HWY_INLINE void for_each(Indices inside, const Visit& visit) const {
+    Indices bit = first_bit_;
     const auto side = [&](i64 taps, bool is_before) POOLTUNE_INLINE {
-      auto offsets = pitch_;
+      Indices offsets = pitch_;
       const auto tap = [&](i64 number) POOLTUNE_INLINE {
-        const auto mask = is_before ? hn::Gt(place_, hn::Sub(offsets, Op::at(1)))
-                                    : hn::Lt(place_, hn::Sub(period_, offsets));
-        visit((is_before ? -number : number) * axis_.tap_pitch, offsets, hn::RebindMask(tag, mask),
-              is_before);
+        visit((is_before ? -number : number) * axis_.tap_pitch, offsets,
+              hn::RebindMask(typename Op::Tag(), hn::TestBit(inside, bit)), is_before);
         offsets = hn::Add(offsets, pitch_);
+        bit = hn::Add(bit, bit);
       };
       if constexpr (kReach >= 0) {
         POOLTUNE_UNROLL
@@ -88,22 +58,10 @@ class Coordinate {
     side(axis_.after, false);
   }
 
-  // How many of the taps are inside the input.
-  HWY_INLINE typename Op::Vector count() const {
-    const auto one = hn::Set(typename Op::Tag(), 1);
-    auto count = one;
-    for_each_tap([&](i64, auto, auto mask, bool)
-                     POOLTUNE_INLINE { count = hn::IfThenElse(mask, hn::Add(count, one), count); });
-    return count;
-  }
-
  private:
   FlatAxis axis_;
-  typename Op::Indices period_;
-  typename Op::Indices pitch_;
-  typename Op::Indices advance_;
-  typename Op::Indices wrapping_advance_;
-  typename Op::Indices place_;
+  Indices first_bit_;
+  Indices pitch_;
 };
 
 // A vector of the input that may lie partly or wholly outside it.
@@ -131,58 +89,61 @@ HWY_NOINLINE void reduce_vectors(const Plan& plan, const Buffers& buffers, i64 b
                         ? 0
                         : plan.streaming.ahead + plan.depth.after * plan.depth.tap_pitch +
                               plan.height.after * plan.height.tap_pitch;
-  const bool counts = Op::kAverages && plan.divisor == 0;
-  const auto factor = Op::factor(counts ? 1 : plan.divisor);
+  const AxisTaps<Op, kWidth> x(plan.width, 0);
+  const AxisTaps<Op, kHeight> y(plan.height, plan.width.taps());
+  const AxisTaps<Op, kDepth> z(plan.depth, plan.width.taps() + plan.height.taps());
+  const auto* const bits = reinterpret_cast<const typename Op::Index*>(plan.lanes.data());
+  const auto* const factors =
+      reinterpret_cast<const typename Op::Lane*>(plan.lanes.data()) + plan.table.size();
 
   // Columns are reduced one vector ahead of the outputs, whose taps reach into both neighbours.
-  i64 position = (begin - 1) * kLanes;
-  Coordinate<Op, kDepth> z(plan.depth, position);
-  Coordinate<Op, kHeight> y(plan.height, position);
-  Coordinate<Op, kWidth> x(plan.width, begin * kLanes);
-  auto next_rows = factor;
+  struct Columns {
+    State state;
+    typename Op::Indices inside;
+    typename Op::Vector factor;
+  };
   const auto load = [&](i64 from) POOLTUNE_INLINE {
     return op.lift(kAtEdge ? load_at_edge<Op>(input, size, from) : Op::load(input + from),
                    Op::at(0));
   };
-  const auto reduce_layer = [&](i64 middle) POOLTUNE_INLINE {
-    State state = load(middle);
-    y.for_each_tap([&](i64 offset, auto, auto mask, bool) POOLTUNE_INLINE {
-      state = merge_where(op, mask, state, load(middle + offset));
-    });
-    return state;
-  };
-  const auto next_columns = [&]() POOLTUNE_INLINE {
+  const auto columns_at = [&](i64 position, i64 entry) POOLTUNE_INLINE {
+    const auto inside = hn::LoadU(typename Op::IndexTag(), bits + entry);
+    const auto reduce_layer = [&](i64 middle) POOLTUNE_INLINE {
+      State state = load(middle);
+      y.for_each(inside, [&](i64 offset, auto, auto mask, bool) POOLTUNE_INLINE {
+        state = merge_where(op, mask, state, load(middle + offset));
+      });
+      return state;
+    };
     State state = reduce_layer(position);
-    z.for_each_tap([&](i64 offset, auto, auto mask, bool) POOLTUNE_INLINE {
+    z.for_each(inside, [&](i64 offset, auto, auto mask, bool) POOLTUNE_INLINE {
       state = merge_where(op, mask, state, reduce_layer(position + offset));
     });
-    if (counts) next_rows = kDepth == 0 ? y.count() : hn::Mul(y.count(), z.count());
-    if (ahead != 0) prefetch(input, position + ahead);
-    position += kLanes;
-    y.advance();
-    z.advance();
-    return state;
+    return Columns{state, inside, Op::kAverages ? hn::LoadU(tag, factors + entry) : hn::Zero(tag)};
   };
-  State previous = next_columns();
-  State current = next_columns();
   const auto lanes = hn::Iota(typename Op::IndexTag(), 0);
-  for (i64 output = begin * kLanes; output < end * kLanes; output += kLanes) {
-    const auto rows = next_rows;
-    const State next = next_columns();
-    State state = current;
-    x.for_each_tap([&](i64, auto offsets, auto mask, bool is_before) POOLTUNE_INLINE {
-      const auto tap =
-          is_before ? pick_lanes(tag, previous.part[0], current.part[0],
-                                 hn::Sub(hn::Add(lanes, Op::at(kLanes)), offsets))
-                    : pick_lanes(tag, current.part[0], next.part[0], hn::Add(lanes, offsets));
-      state = merge_where(op, mask, state, {tap});
-    });
-    sink.put(state, counts ? Op::factors(hn::Mul(rows, x.count())) : factor, output,
-             kAtEdge ? size - output : kLanes);
-    x.advance();
-    // Not std::exchange, which is compiled for the baseline and would return half a vector.
-    previous = current;
-    current = next;
+  i64 output = begin * kLanes;
+  State previous = columns_at(output - kLanes, plan.table.stretch_at(output - kLanes).first).state;
+  Columns current = columns_at(output, plan.table.stretch_at(output).first);
+  while (output < end * kLanes) {
+    auto [entry, count] = plan.table.stretch_at(output + kLanes);
+    for (const i64 stop = std::min(output + count, end * kLanes); output < stop;
+         output += kLanes, entry += kLanes) {
+      if (ahead != 0) prefetch(input, output + ahead);
+      const Columns next = columns_at(output + kLanes, entry);
+      State state = current.state;
+      x.for_each(current.inside, [&](i64, auto offsets, auto mask, bool is_before) POOLTUNE_INLINE {
+        const auto middle = current.state.part[0];
+        const auto tap = is_before
+                             ? pick_lanes(tag, previous.part[0], middle,
+                                          hn::Sub(hn::Add(lanes, Op::at(kLanes)), offsets))
+                             : pick_lanes(tag, middle, next.state.part[0], hn::Add(lanes, offsets));
+        state = merge_where(op, mask, state, {tap});
+      });
+      sink.put(state, current.factor, output, kAtEdge ? size - output : kLanes);
+      previous = current.state;
+      current = next;
+    }
   }
 }
 
@@ -237,39 +198,44 @@ Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry
                                  .packing = Tasks::kPacking});
 }
 
-// The same for every output, or 0 for the taps inside the input. Nothing if it is neither.
-std::optional<double> divisor_of(const Geometry& g) {
-  if (g.divisor != 0) return static_cast<double>(g.divisor);
-  bool counts_inside = true;
-  bool counts_all = true;
-  double all = 1;
-  for (const Axis* axis : {&g.depth, &g.height, &g.width}) {
-    counts_inside &= axis->counts_only_inputs();
-    counts_all &= axis->counts_every_tap();
-    all *= static_cast<double>(axis->kernel);
+struct ChooseLanes {
+  static constexpr Packing kPacking = Tasks::kPacking;
+  static constexpr bool kTakesRare = false;
+
+  template <class Op>
+  static std::vector<std::byte> with(const Plan& plan) {
+    const i64 size = plan.table.size();
+    std::vector<std::byte> bytes((Op::kAverages ? 2 : 1) * size * sizeof(typename Op::Lane));
+    for (i64 i = 0; i < size; ++i) {
+      const TapTable::Entry entry = plan.table.entry(plan.geometry, i);
+      reinterpret_cast<typename Op::Index*>(bytes.data())[i] =
+          static_cast<typename Op::Index>(entry.inside);
+      if constexpr (Op::kAverages)
+        reinterpret_cast<typename Op::Lane*>(bytes.data())[size + i] =
+            hn::GetLane(Op::factor(entry.divisor));
+    }
+    return bytes;
   }
-  if (counts_all) return all;
-  return counts_inside ? std::optional(0.0) : std::nullopt;
-}
+};
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  // Coordinates are as wide as the lanes.
-  const i64 longest_slice = arithmetic.lane == LaneType::i16 ? 1 << 15 : 1 << 28;
-  if (arithmetic.lane == LaneType::f64 || problem.indices != IndexKind::none ||
-      !divisor_of(geometry) || geometry.input_slice >= longest_slice) {
-    return std::nullopt;
-  }
+  if (arithmetic.lane == LaneType::f64 || problem.indices != IndexKind::none) return std::nullopt;
+  i64 taps = 0;
   for (const WalkedAxis* axis : {&geometry.depth, &geometry.height, &geometry.width}) {
     const bool has_middle_tap =
         axis->pad_begin % axis->dilation == 0 && axis->pad_begin < axis->span();
     if (axis->adaptive || axis->in != axis->out || axis->window_step != 1 || !has_middle_tap)
       return std::nullopt;
+    taps += FlatAxis(*axis, 1).taps();
   }
   const i64 lanes = lanes_of(arithmetic);
   const FlatAxis width(geometry.width, geometry.channels);
-  if (geometry.channels >= lanes || std::max(width.before, width.after) * width.tap_pitch >= lanes)
+  if (geometry.channels >= lanes ||
+      std::max(width.before, width.after) * width.tap_pitch >= lanes ||
+      taps > 8 * arithmetic.lane_bytes() || TapTable(geometry, lanes).size() > kMostTableEntries) {
     return std::nullopt;
+  }
   return WindowOffer{{.fitness = geometry.taps() > 49 && geometry.input_row > 4 * lanes ? 58 : 68},
                      ceil_div(geometry.input_size, lanes),
                      true,
@@ -278,11 +244,12 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  Plan plan{{geometry, arithmetic_for(problem, geometry), settings}};
-
-  plan.divisor = divisor_of(geometry).value();
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  const i64 lanes = lanes_of(arithmetic);
+  Plan plan{{geometry, arithmetic, settings}, TapTable(geometry, lanes)};
+  plan.lanes = ReducerSwitch<ChooseLanes>::call(arithmetic, plan);
   return make_share_kernel<ChooseSweeps<Tasks, Plan, ShareTask<Plan>>>(
-      plan, settings, ceil_div(geometry.input_size, lanes_of(plan.arithmetic)));
+      std::move(plan), settings, ceil_div(geometry.input_size, lanes));
 }
 
 }  // namespace

@@ -38,18 +38,23 @@ class Folder {
         *state = next();
       count -= taken;
       count_ += taken;
-      if (count_ == Op::kLanes) flush();
+      if (count_ == Op::kLanes) put_all();
     }
   }
 
-  HWY_NOINLINE void flush() {
-    if (count_ == 0) return;
-    for (i64 i = count_; i < Op::kLanes; ++i) states_[i] = neutral<Op>();
+  HWY_INLINE void flush() {
+    if (count_ > 0) put_all();
+  }
+
+ private:
+  HWY_NOINLINE void put_all() {
+    if (HWY_UNLIKELY(count_ < Op::kLanes)) {
+      for (i64 i = count_; i < Op::kLanes; ++i) states_[i] = neutral<Op>();
+    }
     sink_.put(fold<Op::kLanes>(states_), hn::Load(typename Op::Tag(), factors_), output_, count_);
     output_ += std::exchange(count_, 0);
   }
 
- private:
   // Gives each of `kCount` States an equal part of the lanes.
   template <i64 kCount>
   HWY_INLINE State fold(const State* states) const {
@@ -90,7 +95,8 @@ class RowReader {
         input_size_(plan.geometry.input_size),
         ahead_(plan.streaming.ahead),
         whole_((taps - 1) / kLanes * kLanes),
-        tail_(hn::FirstN(typename Op::Tag(), taps - whole_)) {}
+        tail_taps_(taps - whole_),
+        tail_(hn::FirstN(typename Op::Tag(), tail_taps_)) {}
 
   // `index` is that of the row's first tap. `kVectors` is how many whole vectors come before the
   // last, or −1 for any number.
@@ -109,9 +115,9 @@ class RowReader {
       for (i64 lane = 0; lane < vectors * kLanes; lane += 64 / sizeof(*input_))
         prefetch(input_, from + tap + lane + ahead_);
     };
-    State total = keep<Op>(
-        tail_,
-        op_.lift(Op::load_within(input_ + from + whole, input_size_ - from - whole), where(whole)));
+    State total = keep<Op>(tail_, op_.lift(Op::load_tail(input_ + from + whole, tail_taps_,
+                                                         input_size_ - from - whole),
+                                           where(whole)));
     if constexpr (kVectors >= 0) {
       POOLTUNE_UNROLL
       for (int i = 0; i < kVectors; ++i)
@@ -135,77 +141,92 @@ class RowReader {
     return op_.merge(front, total);
   }
 
-  i64 vectors() const { return whole_ / kLanes; }
-
  private:
   Op op_;
   const typename Op::Element* input_;
   i64 input_size_;
   i64 ahead_;
   i64 whole_;
+  i64 tail_taps_;
   hn::Mask<typename Op::Tag> tail_;
 };
+
+// Windows of one shape at even distances, whose outputs are consecutive.
+struct Series {
+  i64 windows;
+  i64 input;
+  i64 input_step;
+  i64 index;  // of the first window's first tap
+  i64 index_step;
+  i64 taps;  // per row
+  i64 row_weight;
+  double divisor;
+};
+
+// A function of its own, so that its few variables get the registers.
+template <class Op, int kVectors>
+HWY_NOINLINE void reduce_series(const WindowPlan& plan, const Buffers& buffers,
+                                const RowWindow& window, const Series& series, Folder<Op>& folder) {
+  const Op op(plan.arithmetic);
+  const RowReader<Op> reader(op, plan, buffers, series.taps);
+  const i64 input_step = series.input_step;
+  const i64 index_step = series.index_step;
+  i64 from = series.input - input_step;
+  i64 index = series.index - index_step;
+  if (kVectors >= 0 && window.layers * window.rows == 1) {
+    return folder.add(series.windows, Op::factor(series.divisor), [&]() POOLTUNE_INLINE {
+      return reader.template reduce<kVectors>(from += input_step, index += index_step);
+    });
+  }
+  const RowWindow rows = window;
+  const i64 row_weight = series.row_weight;
+  folder.add(series.windows, Op::factor(series.divisor), [&]() POOLTUNE_INLINE {
+    from += input_step;
+    index += index_step;
+    auto total = Op::start(Op::at(index));
+    for_each_row(rows, [&](i64 offset, i64 number) POOLTUNE_INLINE {
+      total = op.merge(
+          total, reader.template reduce<kVectors>(from + offset, index + number * row_weight));
+    });
+    return total;
+  });
+}
+
+// The loops over a short row would cost more than its loads.
+template <class Op>
+auto reducer_for(i64 taps) {
+  if constexpr (kIsHot<Op> && !Op::kIndexed) {
+    constexpr std::array kShort{reduce_series<Op, 0>, reduce_series<Op, 1>, reduce_series<Op, 2>,
+                                reduce_series<Op, 3>};
+    if (taps <= std::ssize(kShort) * Op::kLanes) return kShort[(taps - 1) / Op::kLanes];
+  }
+  return &reduce_series<Op, -1>;
+}
 
 template <class Op>
 void sweep(const WindowPlan& plan, const Band& whole_band, const Buffers& buffers) {
   const Geometry& g = plan.geometry;
   const Op op(plan.arithmetic);
   Folder<Op> folder(op, sink_for(op, plan, buffers));
-  const RowWindow rows = whole_band.window;
-  // With one output per slice, a run of windows goes across the slices.
+  // With one output per slice, a series goes across the slices.
   const bool across_slices = g.output_slice == 1;
-  const i64 input_step = across_slices ? g.input_slice : g.width.window_step;
-  const i64 index_step = across_slices ? 0 : g.index_advance();
   Band band = whole_band;
   if (across_slices) band.slices = 1;
   for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
     folder.move_to(line.output + band.column_begin);
     for (i64 x = band.column_begin; x < band.column_end;) {
-      const auto [length, column] = g.width.run(x, band.column_end);
-      const RowReader<Op> reader(op, plan, buffers, column.count);
-      const i64 windows = across_slices ? whole_band.slices : length;
-      const auto factor = Op::factor(rows.divisor * g.column_divisor(column));
+      const auto [windows, column] = g.width.run(x, band.column_end);
       const i64 row_weight = g.row_weight(column);
-      i64 from = line.input + column.first - input_step;
-      i64 index = line.number * row_weight + g.first_index(column) - index_step;
-      const auto add_windows = [&]<int kVectors>() POOLTUNE_INLINE {
-        if (kVectors >= 0 && rows.layers * rows.rows == 1) {
-          return folder.add(windows, factor, [&]() POOLTUNE_INLINE {
-            return reader.template reduce<kVectors>(from += input_step, index += index_step);
-          });
-        }
-        folder.add(windows, factor, [&]() POOLTUNE_INLINE {
-          from += input_step;
-          index += index_step;
-          auto total = Op::start(Op::at(index));
-          for_each_row(rows, [&](i64 offset, i64 number) POOLTUNE_INLINE {
-            total = op.merge(total, reader.template reduce<kVectors>(from + offset,
-                                                                     index + number * row_weight));
-          });
-          return total;
-        });
-      };
-      x += length;
-      // The loops over a short row would cost more than its loads.
-      if constexpr (kIsHot<Op> && !Op::kIndexed) {
-        switch (reader.vectors()) {
-          case 0:
-            add_windows.template operator()<0>();
-            continue;
-          case 1:
-            add_windows.template operator()<1>();
-            continue;
-          case 2:
-            add_windows.template operator()<2>();
-            continue;
-          case 3:
-            add_windows.template operator()<3>();
-            continue;
-          default:
-            break;
-        }
-      }
-      add_windows.template operator()<-1>();
+      const Series series{across_slices ? whole_band.slices : windows,
+                          line.input + column.first,
+                          across_slices ? g.input_slice : g.width.window_step,
+                          line.number * row_weight + g.first_index(column),
+                          across_slices ? 0 : g.index_advance(),
+                          column.count,
+                          row_weight,
+                          band.window.divisor * g.column_divisor(column)};
+      reducer_for<Op>(column.count)(plan, buffers, band.window, series, folder);
+      x += windows;
     }
   });
   folder.flush();

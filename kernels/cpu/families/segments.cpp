@@ -296,8 +296,7 @@ class SegmentKernel : public Kernel {
     };
     const bool can_lose_nan = engine.stages.careful != nullptr;
     parallel_for(launch, engine.plan.tasks, [&](i64 task) {
-      WatchedWork watched(can_lose_nan);
-      watched([&](bool careful) { stage(task, careful); });
+      run_watched(can_lose_nan, [&](bool careful) { stage(task, careful); });
     });
     if (engine.plan.tasks > 1) stage(kJoin, can_lose_nan);
   }

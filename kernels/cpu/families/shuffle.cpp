@@ -127,7 +127,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
        .fitness = paired > geometry.channels && paired * 4 >= lanes ? 60 : 25},
       geometry.output_rows() * ceil_div(geometry.output_row, 64 * lanes),
       true,
-      ShuffleProgram::fills_vectors(geometry, lanes)};
+      can_bypass(geometry, problem.dtype, ShuffleProgram::fills_vectors(geometry, lanes))};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
@@ -140,8 +140,11 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
                            ReducerSwitch<ChooseFactor>::call(window.arithmetic))};
   // With one step to a row, a walk down the rows is in memory order.
   plan.lookahead = Lookahead(window, 1, tile > 1 && plan.program.vectors() > 1 ? tile : 0);
+  plan.lookahead.divide(plan.program.vectors());
   const i64 steps = std::ssize(plan.program.steps());
-  return make_sweep_kernel<Sweeps>(std::move(plan), settings, steps);
+  return make_sweep_kernel<Sweeps>(
+      std::move(plan), settings, steps,
+      ShuffleProgram::fills_vectors(geometry, lanes_of(window.arithmetic)));
 }
 
 }  // namespace

@@ -64,9 +64,10 @@ class Slider {
     for (int row = 0; row < kInputRows; ++row) {
       // A row outside the input repeats the nearest inside, which a sum must then leave out.
       const i64 y = std::clamp<i64>(top + row, 0, g_.height.in - 1);
-      outside_ |= unsigned{y != top + row} << row;
+      is_clipped_ |= y != top + row;
+      if constexpr (!Op::kSelects) row_bits_[row] = Op::at(y == top + row ? -1 : 0);
       offsets_[row] = y * g_.input_row;
-      if constexpr (Op::kIndexed) row_indices_[row] = Op::at((first_number + y) * row_weight);
+      if constexpr (Op::kIndexed) row_bits_[row] = Op::at((first_number + y) * row_weight);
     }
     for (int row = 0; Op::kAverages && row < kRows; ++row) {
       const i64 window = first + std::min<i64>(row, count - 1);
@@ -96,6 +97,7 @@ class Slider {
     for (i64 start = x, left = width.out; left > 0; --left, start += kStride, output += channels_) {
       for (; x < start + kKernel - 1; ++x)
         take_column(x, width.in, begin, end, kept, [](i64, i64, const Column&) POOLTUNE_INLINE {});
+      prefetcher.advance<4>(ceil_div(end - begin, Op::kLanes));
       const i64 counted = std::min(x + 1, width.counted_end) - std::max(start, width.counted_begin);
       if (!Op::kAverages || HWY_UNLIKELY(counted != factors_count)) {
         factors_count = counted;
@@ -108,7 +110,6 @@ class Slider {
       const auto origin_step = Op::at(g_.counts_taps ? -kStride * kKernel : 0);
       take_column(x++, width.in, begin, end, kept,
                   [&](i64 vector, i64 channel, const Column& last) POOLTUNE_INLINE {
-                    prefetcher.advance();
                     auto row_origin = origin;
                     POOLTUNE_UNROLL
                     for (int row = 0; row < kRows;
@@ -158,7 +159,7 @@ class Slider {
   HWY_INLINE void reduce_column(const typename Op::Element* top, i64 x, Column& column) const {
     State rows[kInputRows];
     const auto load = [&](int row) POOLTUNE_INLINE {
-      return op_.lift(Op::load(top + offsets_[row]), Op::kIndexed ? row_indices_[row] : Op::at(0));
+      return op_.lift(Op::load(top + offsets_[row]), Op::kIndexed ? row_bits_[row] : Op::at(0));
     };
     const auto load_all = [&]() POOLTUNE_INLINE {
       POOLTUNE_UNROLL
@@ -171,10 +172,12 @@ class Slider {
       POOLTUNE_UNROLL
       for (int row = 0; row < kInputRows; ++row) rows[row] = op_.merge(rows[row], load(row));
     }
-    if (!Op::kSelects && HWY_UNLIKELY(outside_ != 0)) {
+    if (!Op::kSelects && is_clipped_) {
       POOLTUNE_UNROLL
       for (int row = 0; row < kInputRows; ++row) {
-        if ((outside_ >> row & 1) != 0) rows[row] = neutral<Op>();
+        POOLTUNE_UNROLL
+        for (auto& part : rows[row].part)
+          part = hn::And(part, hn::BitCast(typename Op::Tag(), row_bits_[row]));
       }
     }
     POOLTUNE_UNROLL
@@ -205,7 +208,8 @@ class Slider {
                        : op_.merge(state, rows[first + kKernel - 1]);
   }
 
-  typename Op::Indices row_indices_[kInputRows];
+  // For indices, what each input row adds to them. For a sum, a mask of whether it is inside.
+  typename Op::Indices row_bits_[kInputRows];
   Op op_;
   Sink<Op> sink_;
   const Geometry& g_;
@@ -218,7 +222,7 @@ class Slider {
   i64 layers_;
   i64 layer_index_step_;
   const typename Op::Element* input_;
-  unsigned outside_ = 0;  // a bit for each row
+  bool is_clipped_ = false;
   i64 offsets_[kInputRows];
   double divisors_[kRows] = {};
 };
@@ -230,8 +234,7 @@ void slide_rows(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) {
   constexpr i64 kMostChannels = Slider<Op, kShape>::kVectors * Op::kLanes;
   const i64 channels =
       round_up(ceil_div(g.channels, ceil_div(g.channels, kMostChannels)), Op::kLanes);
-  Prefetcher prefetcher(plan.lookahead, buffers.input,
-                        g.width.out * ceil_div(g.channels, Op::kLanes));
+  Prefetcher prefetcher(plan.lookahead, buffers.input);
   for (i64 count = 0; begin < end; begin += count) {
     const i64 first_plane = begin / g.height.out * plan.layers;
     const i64 first = begin % g.height.out;
@@ -325,6 +328,8 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
 
   plan.lookahead = Lookahead(plan, plan.rows);
   if (shares_layers) plan.lookahead.follow_layers(plan, plan.rows);
+  plan.lookahead.divide(geometry.width.out *
+                        ceil_div(geometry.channels, lanes_of(plan.arithmetic)));
   return make_share_kernel<ChooseTask>(plan, settings, geometry.output_rows() / plan.layers);
 }
 

@@ -94,19 +94,20 @@ class TransposedKernel : public Kernel {
     std::byte* const indices = output + g.scratch_bytes(g.output * g.element_bytes);
     const auto* input =
         static_cast<const std::byte*>(buffers.input) + image * g.input * g.element_bytes;
-    transpose(g.element_bytes)(
-        input, scratch, g.lanes, g.depth * g.input,
-        prefetches_ && is_followed ? input + g.size() * g.input * g.element_bytes : nullptr);
+    transposes(g.element_bytes)
+        .interleave(
+            input, scratch, g.lanes, g.depth * g.input,
+            prefetches_ && is_followed ? input + g.size() * g.input * g.element_bytes : nullptr);
     inner_->run({.input = scratch, .output = output, .indices = indices}, {});
     const auto take_apart = [&](const std::byte* from, void* tensor, i64 bytes) {
-      transpose(bytes)(from, static_cast<std::byte*>(tensor) + image * g.output * bytes,
-                       g.depth * g.output, g.lanes, nullptr);
+      transposes(bytes).take_apart(from, static_cast<std::byte*>(tensor) + image * g.output * bytes,
+                                   g.lanes, g.depth * g.output);
     };
     take_apart(output, buffers.output, g.element_bytes);
     if (g.index_bytes > 0) take_apart(indices, buffers.indices, g.index_bytes);
   }
 
-  Transpose* transpose(i64 element_bytes) const {
+  const Transposes& transposes(i64 element_bytes) const {
     return transposer_.by_size[std::countr_zero(static_cast<u64>(element_bytes))];
   }
 

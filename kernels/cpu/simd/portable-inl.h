@@ -40,7 +40,7 @@ HWY_NOINLINE inline void copy_bytes(void* to, const void* from, size_t count) {
   std::memcpy(to, from, count);
 }
 
-// The first `count` lanes, which are fewer than a vector has; the others are zero.
+// The first `count` lanes, which are no more than a vector has; the others are zero.
 template <class D>
 HWY_INLINE hn::Vec<D> load_first(D tag, const hn::TFromD<D>* from, i64 count) {
   using Lane = hn::TFromD<D>;

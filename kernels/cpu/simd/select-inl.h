@@ -105,7 +105,7 @@ struct ReducerSwitch {
   }
 };
 
-// A function in two versions, for a WatchedWork.
+// A function in two versions, for `run_watched`.
 template <class Function>
 struct Watched {
   Function* fast = nullptr;

@@ -10,6 +10,14 @@ HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 namespace {
 
+// Keeps the compiler from working out every row's address apart, which takes more registers than
+// there are.
+template <class Lane>
+HWY_INLINE void step(Lane*& place, i64 pitch) {
+  place += pitch;
+  asm("" : "+r"(place));
+}
+
 // Transposes 16 bytes of as many rows as a vector has lanes. The loads put each row into the
 // 16-byte block where it belongs, so that only the cheap shuffles within blocks remain.
 template <class Lane>
@@ -19,17 +27,19 @@ HWY_INLINE void transpose_strip(const Lane* from, i64 from_pitch, Lane* to, i64 
   const hn::ScalableTag<uint32_t> words;
   constexpr int kSide = 16 / sizeof(Lane);
   constexpr int kBlocks = lanes_of(tag) / kSide;
+  const i64 block_pitch = kSide * from_pitch;
   hn::Vec<decltype(tag)> square[kSide];
   POOLTUNE_UNROLL
   for (int row = 0; row < kSide; ++row) {
     const auto block_at = [&](int block) POOLTUNE_INLINE {
-      return hn::BitCast(words, hn::LoadDup128(tag, from + (block * kSide + row) * from_pitch));
+      return hn::BitCast(words, hn::LoadDup128(tag, from + block * block_pitch));
     };
     auto blocks = block_at(kBlocks - 1);
     POOLTUNE_UNROLL
     for (int block = kBlocks - 2; block >= 0; --block)
       blocks = hn::IfThenElse(hn::FirstN(words, 4 * (block + 1)), block_at(block), blocks);
     square[row] = hn::BitCast(tag, blocks);
+    step(from, from_pitch);
   }
   POOLTUNE_UNROLL
   for (int round = 1; round < kSide; round *= 2) {
@@ -43,34 +53,59 @@ HWY_INLINE void transpose_strip(const Lane* from, i64 from_pitch, Lane* to, i64 
     for (int i = 0; i < kSide; ++i) square[i] = next[i];
   }
   POOLTUNE_UNROLL
-  for (int i = 0; i < kSide; ++i) store_within(square[i], tag, to + i * to_pitch, room);
+  for (int i = 0; i < kSide; ++i, step(to, to_pitch)) store_within(square[i], tag, to, room);
 }
 
-// The last strip each way overlaps the one before it.
-template <class Lane>
-void transpose(const void* from, void* to, i64 rows, i64 columns, const void* next) {
-  constexpr i64 kSide = 16 / sizeof(Lane);
-  constexpr i64 kLanes = lanes_of(hn::ScalableTag<Lane>());
-  const auto* ahead = static_cast<const Lane*>(next);
-  for (i64 top = 0; top < rows; top += kLanes) {
-    const i64 row = std::max<i64>(std::min(top, rows - kLanes), 0);
-    for (i64 left = 0; left < columns; left += kSide) {
-      const i64 column = std::min(left, columns - kSide);
-      transpose_strip(static_cast<const Lane*>(from) + row * columns + column, columns,
-                      static_cast<Lane*>(to) + column * rows + row, rows, rows);
-      if (ahead == nullptr) continue;
-      POOLTUNE_UNROLL
-      for (i64 lane = 0; lane < kSide * kLanes; lane += 64 / sizeof(Lane))
-        prefetch(ahead, top * columns + column * kLanes + lane);
+// Strips one after the other along a side of `length`, `kExtent` of it each. The last overlaps the
+// one before it. `from_step` and `to_step` are for one unit of that side.
+template <class Lane, i64 kExtent>
+HWY_NOINLINE void transpose_strips(const Lane* from, i64 from_pitch, i64 from_step, Lane* to,
+                                   i64 to_pitch, i64 to_step, i64 length, const Lane* next) {
+  constexpr i64 kStripLanes = 16 / sizeof(Lane) * lanes_of(hn::ScalableTag<Lane>());
+  for (i64 left = length; left > 0; left -= kExtent) {
+    if (HWY_UNLIKELY(left < kExtent) && length > kExtent) {
+      from -= (kExtent - left) * from_step;
+      to -= (kExtent - left) * to_step;
     }
+    transpose_strip(from, from_pitch, to, to_pitch, to_pitch);
+    from += kExtent * from_step;
+    to += kExtent * to_step;
+    if (next == nullptr) continue;
+    POOLTUNE_UNROLL
+    for (i64 lane = 0; lane < kStripLanes; lane += 64 / sizeof(Lane)) prefetch(next, lane);
+    next += kStripLanes;
   }
 }
+
+template <class Lane>
+void interleave(const void* from, void* to, i64 lanes, i64 length, const void* next) {
+  constexpr i64 kLanes = lanes_of(hn::ScalableTag<Lane>());
+  for (i64 row = 0; row < lanes; row += kLanes) {
+    transpose_strips<Lane, 16 / sizeof(Lane)>(
+        static_cast<const Lane*>(from) + row * length, length, 1, static_cast<Lane*>(to) + row,
+        lanes, lanes, length,
+        next == nullptr ? nullptr : static_cast<const Lane*>(next) + row * length);
+  }
+}
+
+template <class Lane>
+void take_apart(const void* from, void* to, i64 lanes, i64 length) {
+  for (i64 row = 0; row < lanes; row += 16 / sizeof(Lane)) {
+    transpose_strips<Lane, lanes_of(hn::ScalableTag<Lane>())>(
+        static_cast<const Lane*>(from) + row, lanes, lanes, static_cast<Lane*>(to) + row * length,
+        length, 1, length, nullptr);
+  }
+}
+
+template <class Lane>
+constexpr Transposes kTransposes{interleave<Lane>, take_apart<Lane>};
 
 }  // namespace
 
 Transposer transposer_for() {
-  return {lanes_of(hn::ScalableTag<uint8_t>()),
-          {transpose<uint8_t>, transpose<uint16_t>, transpose<uint32_t>, transpose<uint64_t>}};
+  return {
+      lanes_of(hn::ScalableTag<uint8_t>()),
+      {kTransposes<uint8_t>, kTransposes<uint16_t>, kTransposes<uint32_t>, kTransposes<uint64_t>}};
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

@@ -5,14 +5,19 @@
 
 namespace pooltune::cpu {
 
-// Row r of `from` becomes column r of `to`; neither has gaps between its rows. A row of `from` has
-// at least 16 bytes. If it has fewer rows than a vector has lanes, that many are read all the same.
-// `next` is prefetched meanwhile, unless it is null: as many bytes as the matrix has.
-using Transpose = void(const void* from, void* to, i64 rows, i64 columns, const void* next);
+// Between `lanes` rows of `length` elements, and `length` rows of `lanes`. `lanes` is a multiple of
+// 16 and of a vector's.
+struct Transposes {
+  // A row has at least 16 bytes. `next`, unless it is null, is as large as `from`, and is
+  // prefetched.
+  void (*interleave)(const void* from, void* to, i64 lanes, i64 length, const void* next);
+  // If `length` is less than a vector's lanes, that many rows are read all the same.
+  void (*take_apart)(const void* from, void* to, i64 lanes, i64 length);
+};
 
 struct Transposer {
   i64 vector_bytes;
-  Transpose* by_size[4];  // for elements of 1, 2, 4 and 8 bytes
+  Transposes by_size[4];  // for elements of 1, 2, 4 and 8 bytes
 };
 
 Transposer transposer_for(SimdTarget target);

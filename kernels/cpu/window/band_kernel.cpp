@@ -4,6 +4,43 @@
 #include "kernels/cpu/parallel.h"
 
 namespace pooltune::cpu {
+namespace {
+
+// The bands of the first slice's output rows [begin, end).
+template <class Visit>
+void for_each_band(const Geometry& g, i64 begin, i64 end, const Visit& visit) {
+  Band band;
+  const WalkedAxis& height = g.height;
+  band.window.layer_pitch = g.depth.tap_step * height.in * g.input_row;
+  band.window.row_pitch = height.tap_step * g.input_row;
+  band.window.row_step = g.counts_taps ? 1 : height.tap_step;
+  band.step = {height.window_step * g.input_row, g.output_row,
+               g.counts_taps ? 0 : height.window_step};
+  for (i64 layer = begin < height.out ? 0 : begin / height.out; begin < end; ++layer) {
+    const Taps z = g.depth.run(layer, layer + 1).taps;
+    const i64 layer_end = std::min(end, (layer + 1) * height.out);
+    for (; begin < layer_end; begin += band.lines) {
+      const auto [lines, y] =
+          height.run(begin - layer * height.out, layer_end - layer * height.out);
+      const i64 first_row = z.first * height.in + y.first;
+      const i64 rows_per_layer = height.adaptive ? y.count : height.kernel;
+      const bool is_empty = z.count == 0 || y.count == 0;
+      band.lines = lines;
+      band.first = {first_row * g.input_row, begin * g.output_row,
+                    g.counts_taps ? z.skipped * rows_per_layer + y.skipped : first_row};
+      band.window.layers = is_empty ? 0 : z.count;
+      band.window.rows = is_empty ? 0 : y.count;
+      band.window.layer_step = g.counts_taps ? rows_per_layer : g.depth.tap_step * height.in;
+      band.window.divisor =
+          g.divisor != 0
+              ? static_cast<double>(g.divisor)
+              : std::max(1.0, static_cast<double>(z.counted) * static_cast<double>(y.counted));
+      visit(band);
+    }
+  }
+}
+
+}  // namespace
 
 std::pair<Band, Band> split_band(const Geometry& geometry, const Band& band) {
   const bool by_slices = band.slices > 1;
@@ -26,69 +63,70 @@ BandKernel::BandKernel(const Geometry& geometry, Split split) : geometry_(geomet
     return static_cast<double>(ceil_div(units, split.threads)) / static_cast<double>(units);
   };
   splits_columns_ = busiest_share(split.columns) * 1.15 < busiest_share(geometry.output_rows());
+  // A slice with more rows has enough work in each band.
+  constexpr i64 kMostKeptRows = 256;
+  if (const i64 rows = geometry.depth.out * geometry.height.out; rows <= kMostKeptRows) {
+    for_each_band(geometry, 0, rows, [&](const Band& band) { slice_bands_.push_back(band); });
+  }
 }
 
 void BandKernel::run(const Buffers& buffers, const Launch& launch) const {
-  parallel_for(launch, split_.threads, [&](i64 task) { run_task(buffers, task); });
+  parallel_for(launch, split_.threads, [&](i64 task) {
+    run_watched(split_.can_lose_nan, [&](bool careful) { run_task(buffers, task, careful); });
+    if (split_.bypasses) finish_bypassing();
+  });
 }
 
-void BandKernel::run_task(const Buffers& buffers, i64 task) const {
+void BandKernel::run_task(const Buffers& buffers, i64 task, bool careful) const {
+  const Geometry& g = geometry_;
   const auto share = [&](i64 total, bool is_split, i64 index) {
     return is_split ? share_begin(total, split_.threads, task + index) : total * index;
   };
-  Band band{.column_begin = share(split_.columns, splits_columns_, 0),
-            .column_end = share(split_.columns, splits_columns_, 1)};
-  if (band.column_begin == band.column_end) return;
-  const i64 per_slice = geometry_.depth.out * geometry_.height.out;
-  const i64 begin = share(geometry_.output_rows(), !splits_columns_, 0);
-  i64 left = share(geometry_.output_rows(), !splits_columns_, 1) - begin;
-  i64 slice = begin / per_slice;
-  i64 row = begin % per_slice;
-  WatchedWork watched(split_.can_lose_nan);
-  while (left > 0) {
+  Band shape{.column_begin = share(split_.columns, splits_columns_, 0),
+             .column_end = share(split_.columns, splits_columns_, 1)};
+  if (shape.column_begin == shape.column_end) return;
+  const i64 per_slice = g.depth.out * g.height.out;
+  const i64 row_bytes = splits_columns_ ? 0 : g.output_row * split_.staged_bytes;
+  i64 next = share(g.output_rows(), !splits_columns_, 0);
+  const i64 end = share(g.output_rows(), !splits_columns_, 1);
+  const i64 most = row_bytes > 0 ? kStageBytes / row_bytes : end;
+  for (i64 slice = next / per_slice, row = next % per_slice; next < end;) {
+    const i64 left = std::min(end - next, most);
     const i64 rows = std::min(per_slice - row, left);
-    band.slices = rows == per_slice ? split_.slices : 1;
-    if (band.slices * rows > left) band.slices = left / rows;
-    watched([&](bool careful) { sweep_rows(band, slice, row, row + rows, buffers, careful); });
-    left -= band.slices * rows;
-    slice += band.slices;
+    shape.slices = rows == per_slice ? split_.slices : 1;
+    if (shape.slices * rows > left) shape.slices = left / rows;
+    if (row_bytes == 0) {
+      sweep_rows(shape, slice, row, row + rows, buffers, careful);
+    } else {
+      alignas(64) std::byte stage[kStageBytes];
+      Buffers staged = buffers;
+      staged.output =
+          reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(stage) - next * row_bytes);
+      sweep_rows(shape, slice, row, row + rows, staged, careful);
+      copy_bypassing(static_cast<std::byte*>(buffers.output) + next * row_bytes, stage,
+                     shape.slices * rows * row_bytes);
+    }
+    next += shape.slices * rows;
+    row += rows;
+    if (row < per_slice) continue;
+    slice += shape.slices;
     row = 0;
   }
-  if (split_.bypasses) finish_bypassing();
 }
 
-void BandKernel::sweep_rows(Band band, i64 slice, i64 begin, i64 end, const Buffers& buffers,
-                            bool careful) const {
-  const Geometry& g = geometry_;
-  const WalkedAxis& height = g.height;
-  band.window.layer_pitch = g.depth.tap_step * height.in * g.input_row;
-  band.window.row_pitch = height.tap_step * g.input_row;
-  band.window.row_step = g.counts_taps ? 1 : height.tap_step;
-  band.step = {height.window_step * g.input_row, g.output_row,
-               g.counts_taps ? 0 : height.window_step};
-  for (i64 layer = begin < height.out ? 0 : begin / height.out; begin < end; ++layer) {
-    const Taps z = g.depth.run(layer, layer + 1).taps;
-    const i64 layer_end = std::min(end, (layer + 1) * height.out);
-    for (; begin < layer_end; begin += band.lines) {
-      const auto [lines, y] =
-          height.run(begin - layer * height.out, layer_end - layer * height.out);
-      const i64 first_row = z.first * height.in + y.first;
-      const i64 rows_per_layer = height.adaptive ? y.count : height.kernel;
-      const bool is_empty = z.count == 0 || y.count == 0;
-      band.lines = lines;
-      band.first = {slice * g.input_slice + first_row * g.input_row,
-                    slice * g.output_slice + begin * g.output_row,
-                    g.counts_taps ? z.skipped * rows_per_layer + y.skipped : first_row};
-      band.window.layers = is_empty ? 0 : z.count;
-      band.window.rows = is_empty ? 0 : y.count;
-      band.window.layer_step = g.counts_taps ? rows_per_layer : g.depth.tap_step * height.in;
-      band.window.divisor =
-          g.divisor != 0
-              ? static_cast<double>(g.divisor)
-              : std::max(1.0, static_cast<double>(z.counted) * static_cast<double>(y.counted));
-      sweep(band, buffers, careful);
-    }
-  }
+void BandKernel::sweep_rows(const Band& shape, i64 slice, i64 begin, i64 end,
+                            const Buffers& buffers, bool careful) const {
+  const auto visit = [&](Band band) {
+    band.first.input += slice * geometry_.input_slice;
+    band.first.output += slice * geometry_.output_slice;
+    band.slices = shape.slices;
+    band.column_begin = shape.column_begin;
+    band.column_end = shape.column_end;
+    sweep(band, buffers, careful);
+  };
+  if (slice_bands_.empty() || end - begin < geometry_.depth.out * geometry_.height.out)
+    return for_each_band(geometry_, begin, end, visit);
+  for (const Band& band : slice_bands_) visit(band);
 }
 
 Parameter tile_parameter(const Geometry& geometry) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "kernels/cpu/arithmetic.h"
 #include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window/geometry.h"
@@ -67,7 +69,12 @@ class BandKernel : public Kernel {
     i64 columns = 1;  // per row
     bool can_lose_nan = false;
     bool bypasses = false;
+    // The size of an element if the output is gathered in a buffer, and goes past the caches from
+    // there; else 0. That is for families whose own stores are not whole, aligned vectors.
+    i64 staged_bytes = 0;
   };
+
+  static constexpr i64 kStageBytes = 8 << 10;
 
   BandKernel(const Geometry& geometry, Split split);
 
@@ -76,13 +83,15 @@ class BandKernel : public Kernel {
  private:
   virtual void sweep(const Band& band, const Buffers& buffers, bool careful) const = 0;
 
-  void run_task(const Buffers& buffers, i64 task) const;
-  void sweep_rows(Band band, i64 slice, i64 begin, i64 end, const Buffers& buffers,
+  void run_task(const Buffers& buffers, i64 task, bool careful) const;
+  // Output rows [begin, end) of `slices` consecutive slices.
+  void sweep_rows(const Band& shape, i64 slice, i64 begin, i64 end, const Buffers& buffers,
                   bool careful) const;
 
   Geometry geometry_;
   Split split_;
   bool splits_columns_;
+  std::vector<Band> slice_bands_;  // of the first slice, unless they are too many
 };
 
 // The "tile" parameter: about how many output rows a band has, be they of one slice or of several.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "kernels/cpu/window/band_kernel.h"
 
 namespace pooltune::cpu {
@@ -12,6 +14,8 @@ struct Lookahead {
   // A line has `rows` output rows. `tile` more lines are begun before it is finished.
   Lookahead(const WindowPlan& plan, i64 rows, i64 tile = 0);
 
+  // A line is computed in so many steps.
+  void divide(i64 steps) { per_step = ceil_div(per_line, steps); }
   // For a kernel whose next line is the same one of the next output layer.
   void follow_layers(const WindowPlan& plan, i64 rows);
 
@@ -22,55 +26,54 @@ struct Lookahead {
   i64 pitch = 0;     // between streams
   i64 lead = 0;      // of the first stream
   i64 per_line = 0;  // of each stream; 0 for no prefetching
+  i64 per_step = 0;
   i64 element = 1;
   i64 input_size = 0;
 };
 
 class Prefetcher {
  public:
-  // `advance` is called `steps` times for each whole line.
-  Prefetcher(const Lookahead& lookahead, const void* input, i64 steps)
-      : lookahead_(lookahead),
-        input_(reinterpret_cast<intptr_t>(input)),
-        rate_(lookahead.per_line == 0 ? 0 : ceil_div(lookahead.per_line, steps)) {}
+  Prefetcher(const Lookahead& lookahead, const void* input)
+      : lookahead_(lookahead), input_(reinterpret_cast<intptr_t>(input)) {}
 
   // Work goes on from these places in the tensors, in elements.
   [[gnu::always_inline]] void aim(i64 input, i64 output) {
-    if (rate_ == 0) return;
     const Lookahead& plan = lookahead_;
-    goal_ = input_ + plan.lead +
-            (plan.per_output > 0 ? static_cast<i64>(plan.per_output * static_cast<double>(output))
-                                 : input * plan.element);
+    if (plan.per_step == 0) return;
+    const i64 place =
+        plan.lead + (plan.per_output > 0
+                         ? static_cast<i64>(plan.per_output * static_cast<double>(output))
+                         : input * plan.element);
+    next_ = input_ + place;
+    rate_ = place < plan.input_size ? plan.per_step : 0;
     if (output == 0 && plan.per_output > 0)
-      next_ = input_;
-    else if (std::abs(goal_ - next_) > kMostCatchUp)
-      next_ = goal_;
+      fetch<4>(input_, input_ + std::min(place, plan.input_size));
   }
 
+  // `kLines` cache lines are fetched at a time, which should be about what these steps take.
+  template <int kLines>
   [[gnu::always_inline]] void advance(i64 steps = 1) {
-    for (goal_ += steps * rate_; next_ < goal_; next_ += kBurst) {
-      if (next_ >= end_) continue;
-      intptr_t place = next_;
-      i64 left = lookahead_.streams;
-      do {
-#pragma GCC unroll 4
-        for (i64 line = 0; line < kBurst; line += kLine)
-          __builtin_prefetch(reinterpret_cast<const void*>(place + line));
-        place += lookahead_.pitch;
-      } while (__builtin_expect(--left > 0, 0));
-    }
+    if (rate_ == 0) return;
+    const intptr_t begin = std::exchange(next_, next_ + steps * rate_);
+    fetch<kLines>(begin, next_);
+    for (i64 stream = 1; __builtin_expect(stream < lookahead_.streams, 0); ++stream)
+      fetch<kLines>(begin + stream * lookahead_.pitch, next_ + stream * lookahead_.pitch);
   }
 
  private:
-  static constexpr i64 kLine = 64;
-  static constexpr i64 kBurst = 4 * kLine;
-  static constexpr i64 kMostCatchUp = 8 << 10;
+  template <int kLines>
+  [[gnu::always_inline]] static void fetch(intptr_t begin, intptr_t end) {
+    do {
+#pragma GCC unroll 8
+      for (int line = 0; line < kLines; ++line, begin += 64)
+        __builtin_prefetch(reinterpret_cast<const void*>(begin));
+    } while (begin < end);
+  }
 
   const Lookahead& lookahead_;
   intptr_t input_;
-  intptr_t end_ = input_ + lookahead_.input_size;
-  i64 rate_;
-  intptr_t goal_ = 0;
+
+  i64 rate_ = 0;
   intptr_t next_ = 0;
 };
 

@@ -25,8 +25,7 @@ class ShareKernel : public Kernel {
 
   void run(const Buffers& buffers, const Launch& launch) const override {
     parallel_for(launch, threads_, [&](i64 index) {
-      WatchedWork watched(task_.careful != nullptr);
-      watched([&](bool careful) {
+      run_watched(task_.careful != nullptr, [&](bool careful) {
         (careful ? task_.careful : task_.fast)(plan_, buffers, share_begin(units_, threads_, index),
                                                share_begin(units_, threads_, index + 1));
       });

@@ -38,6 +38,10 @@ class PatternWalk {
   static constexpr int kRows = kShape.rows;
   static constexpr int kTaps = kShape.taps;
 
+  // About how many cache lines a step is the first to read.
+  static constexpr int kNewLines =
+      std::max<int>(kLoads * kLoads * Op::kLanes * sizeof(typename Op::Element) / 64, 1);
+
   // Where one vector of outputs comes from and goes to.
   struct Place {
     i64 input;
@@ -54,7 +58,7 @@ class PatternWalk {
         input_size_(plan.geometry.input_size),
         taps_(plan.geometry.width.max_taps()),
         row_weight_(plan.geometry.row_weight({})),
-        prefetcher_(plan.lookahead, buffers.input, plan.program.vectors()),
+        prefetcher_(plan.lookahead, buffers.input),
         row_factor_(Op::factor(band.window.divisor)) {
     // With so few rows, one of the two counts is 1 or both are 2.
     POOLTUNE_UNROLL
@@ -98,7 +102,7 @@ class PatternWalk {
       } else {
         reduce_any_rows(place.input, columns);
       }
-      prefetcher_.advance();
+      prefetcher_.template advance<kNewLines>();
       sink_.put(add_to_indices<Op>(reduce_taps(columns), Op::at(place.index)), factor_,
                 place.output, place.room);
       place = {place.input + step.input, place.output + step.output, place.room + step.room,

@@ -23,10 +23,7 @@ template <class Plan>
 class SweepKernel : public BandKernel {
  public:
   SweepKernel(Plan plan, Watched<Sweep<Plan>> sweeps, Split split)
-      : BandKernel(plan.geometry, {split.threads, split.slices, split.columns,
-                                   sweeps.careful != nullptr, plan.streaming.bypass}),
-        plan_(std::move(plan)),
-        sweeps_(sweeps) {}
+      : BandKernel(plan.geometry, split), plan_(std::move(plan)), sweeps_(sweeps) {}
 
  private:
   void sweep(const Band& band, const Buffers& buffers, bool careful) const override {
@@ -63,8 +60,14 @@ struct ChooseSweeps {
   }
 };
 
+// Whether a family can bypass the caches, by stores that are all `whole` vectors, or by staging.
+inline bool can_bypass(const Geometry& geometry, DType dtype, bool whole) {
+  return whole || geometry.output_row * size_of(dtype) <= BandKernel::kStageBytes;
+}
+
 template <class Sweeps, class Plan>
-std::unique_ptr<Kernel> make_sweep_kernel(Plan plan, const Settings& settings, i64 columns) {
+std::unique_ptr<Kernel> make_sweep_kernel(Plan plan, const Settings& settings, i64 columns,
+                                          bool stores_whole_vectors = false) {
   const auto sweeps = ReducerSwitch<ChooseSweeps<Sweeps, Plan>>::call(plan.arithmetic, plan);
   const Geometry& g = plan.geometry;
   // Without a tile to tune, small slices go together, since each band has its cost.
@@ -73,8 +76,16 @@ std::unique_ptr<Kernel> make_sweep_kernel(Plan plan, const Settings& settings, i
       std::max<i64>(settings.contains("tile") ? settings.at("tile") / (g.depth.out * g.height.out)
                                               : kBandElements / g.input_slice,
                     1);
-  return std::make_unique<SweepKernel<Plan>>(
-      std::move(plan), sweeps, BandKernel::Split{settings.at("threads"), slices, columns});
+  const bool bypass = plan.streaming.bypass;
+  const BandKernel::Split split{
+      settings.at("threads"),
+      slices,
+      columns,
+      sweeps.careful != nullptr,
+      bypass,
+      bypass && !stores_whole_vectors ? size_of(plan.arithmetic.dtype) : 0};
+  plan.streaming.bypass = bypass && stores_whole_vectors;
+  return std::make_unique<SweepKernel<Plan>>(std::move(plan), sweeps, split);
 }
 
 template <class Op>
