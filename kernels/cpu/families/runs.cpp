@@ -28,6 +28,23 @@ class Folder {
     output_ = output;
   }
 
+  // Whole vectors of States are folded in line, where that overlaps the next loads.
+  template <class Next>
+  HWY_INLINE void add_many(i64 count, typename Op::Vector factor, const Next& next) {
+    if (count_ == 0) {
+      const Sink<Op> sink = sink_;
+      i64 output = output_;
+      for (; count >= Op::kLanes; count -= Op::kLanes, output += Op::kLanes) {
+        State states[Op::kLanes];
+
+        for (State& state : states) state = next();
+        sink.put(fold<Op::kLanes>(states), factor, output);
+      }
+      output_ = output;
+    }
+    add(count, factor, next);
+  }
+
   // Takes `count` States, one call of `next()` each.
   template <class Next>
   HWY_INLINE void add(i64 count, typename Op::Vector factor, const Next& next) {
@@ -173,8 +190,8 @@ HWY_NOINLINE void reduce_series(const WindowPlan& plan, const Buffers& buffers,
   const i64 index_step = series.index_step;
   i64 from = series.input - input_step;
   i64 index = series.index - index_step;
-  if (kVectors >= 0 && window.layers * window.rows == 1) {
-    return folder.add(series.windows, Op::factor(series.divisor), [&]() POOLTUNE_INLINE {
+  if (kIsHot<Op> && !Op::kIndexed && window.layers * window.rows == 1) {
+    return folder.add_many(series.windows, Op::factor(series.divisor), [&]() POOLTUNE_INLINE {
       return reader.template reduce<kVectors>(from += input_step, index += index_step);
     });
   }
@@ -256,10 +273,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   // The further windows are apart, the less a family that shares work between them can gain.
   const bool is_sparse =
       2 * width.in / width.out >= lanes_of(arithmetic_for(problem, geometry)) || width.out == 1;
-  return WindowOffer{{.space = {{tile_parameter(geometry)}},
-                      .preferred = {{"tile", 256}},
-                      .fitness = is_sparse ? 70 : 20},
-                     std::max(geometry.output_rows(), width.out)};
+  return WindowOffer{{.fitness = is_sparse ? 70 : 20}, std::max(geometry.output_rows(), width.out)};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
@@ -271,7 +285,7 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
 
 }  // namespace
 
-Family runs_family() { return window_family("runs", {"tile"}, offer, prepare); }
+Family runs_family() { return window_family("runs", {}, offer, prepare); }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -129,7 +129,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
     return std::nullopt;
   }
   const bool has_short_rows = geometry.output_row * grouping.element_bytes * 4 < vector_bytes;
-  return WindowOffer{{.fitness = has_short_rows ? 61 : 5}, grouping.images / grouping.size()};
+  return WindowOffer{{.fitness = has_short_rows ? 61 : 15}, grouping.images / grouping.size()};
 }
 
 }  // namespace

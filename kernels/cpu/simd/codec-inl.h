@@ -72,12 +72,12 @@ HWY_INLINE hn::Vec<StoredTag<kType, D>> encode(D tag, hn::Vec<D> value) {
 // Stores a vector of i32 or i64 lanes, or its first `room`, as indices of type `dtype`.
 template <class D>
 HWY_INLINE void store_indices(hn::Vec<D> indices, D tag, DType dtype, void* tensor, i64 position,
-                              i64 room, bool bypass) {
+                              i64 room, i64 plain_room) {
   const auto store_unsigned = [&]<class Index>(Index* to) HWY_ATTR {
     const auto bits = hn::BitCast(hn::RebindToUnsigned<D>(), indices);
     const hn::Rebind<Index, D> narrow;
     if constexpr (sizeof(Index) == sizeof(hn::TFromD<D>)) {
-      store_result(bits, narrow, to + position, room, bypass);
+      store_result(bits, narrow, to + position, room, plain_room);
     } else {
       store_within(hn::TruncateTo(narrow, bits), narrow, to + position, room);
     }
@@ -91,10 +91,10 @@ HWY_INLINE void store_indices(hn::Vec<D> indices, D tag, DType dtype, void* tens
     const hn::Repartition<int64_t, D> longs;
     const hn::Half<D> half;
     constexpr i64 kHalf = lanes_of(longs);
-    store_result(hn::PromoteTo(longs, hn::LowerHalf(half, indices)), longs, to, room, bypass);
+    store_result(hn::PromoteTo(longs, hn::LowerHalf(half, indices)), longs, to, room, plain_room);
     if (room <= kHalf) return;
     store_result(hn::PromoteTo(longs, hn::UpperHalf(half, indices)), longs, to + kHalf,
-                 room - kHalf, bypass);
+                 room - kHalf, plain_room == kNoPlainRoom ? kNoPlainRoom : kHalf);
   }
 }
 

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "kernels/base/arithmetic.h"
@@ -78,11 +79,16 @@ HWY_INLINE void store_within(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 ro
   store_first(vector, tag, to, room);
 }
 
-// The same, but past the caches if `bypass` is set and the place allows it.
+constexpr i64 kNoPlainRoom = std::numeric_limits<i64>::max();
+
+// The same, but past the caches where the place allows it, if `plain_room` is kNoPlainRoom. It is
+// otherwise at least a vector's lanes, so that one comparison finds the usual case.
 template <class D>
-HWY_INLINE void store_result(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 room, bool bypass) {
+HWY_INLINE void store_result(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 room,
+                             i64 plain_room) {
+  if (HWY_LIKELY(room >= plain_room)) return hn::StoreU(vector, tag, to);
   if constexpr (sizeof(vector) >= 32) {
-    if (HWY_UNLIKELY(bypass) && room >= lanes_of(tag) &&
+    if (plain_room == kNoPlainRoom && room >= lanes_of(tag) &&
         reinterpret_cast<uintptr_t>(to) % sizeof(vector) == 0) {
       return hn::Stream(vector, tag, to);
     }

@@ -21,7 +21,7 @@ class Sink {
         output_(static_cast<typename Op::Element*>(output)),
         indices_(indices),
         index_dtype_(arithmetic.index_dtype),
-        bypass_(bypass) {}
+        plain_room_(bypass ? kNoPlainRoom : Op::kLanes) {}
 
   // Writes a whole vector if there is `room`, even where only some of its lanes are results: that
   // is cheaper than a partial store, and the caller overwrites the rest next.
@@ -46,10 +46,10 @@ class Sink {
   HWY_INLINE void store(typename Op::State state, typename Op::Factor factor, i64 position,
                         i64 room) const {
     store_result(Op::template to_memory<Op::kSelects>(op_.finish(state, factor)),
-                 typename Op::MemoryTag(), output_ + position, room, bypass_);
+                 typename Op::MemoryTag(), output_ + position, room, plain_room_);
     if constexpr (Op::kIndexed) {
       store_indices(Op::indices(state), typename Op::IndexTag(), index_dtype_, indices_, position,
-                    room, bypass_);
+                    room, plain_room_);
     }
   }
 
@@ -57,7 +57,7 @@ class Sink {
   typename Op::Element* output_;
   void* indices_;
   DType index_dtype_;
-  bool bypass_;
+  i64 plain_room_;
 };
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

@@ -68,6 +68,8 @@ BandKernel::BandKernel(const Geometry& geometry, Split split) : geometry_(geomet
   if (const i64 rows = geometry.depth.out * geometry.height.out; rows <= kMostKeptRows) {
     for_each_band(geometry, 0, rows, [&](const Band& band) { slice_bands_.push_back(band); });
   }
+  // Slices are otherwise taken a few at a time, so that each band finds them in cache.
+  if (slice_bands_.size() == 1) split_.slices = geometry.slices;
 }
 
 void BandKernel::run(const Buffers& buffers, const Launch& launch) const {
@@ -132,16 +134,13 @@ void BandKernel::sweep_rows(const Band& shape, i64 slice, i64 begin, i64 end,
 Parameter tile_parameter(const Geometry& geometry) {
   Parameter tile{"tile", {1}};
   // A tile's inputs are passed over more than once, so they should stay in the first-level cache.
-  const bool is_one_pass = geometry.output_slice == 1;
+
   const i64 per_row = geometry.input_slice / (geometry.depth.out * geometry.height.out);
   for (const i64 rows : {4, 16, 64, 256}) {
-    if (tile.values.back() < geometry.output_rows() &&
-        (is_one_pass || per_row <= (12 << 10) / rows)) {
+    if (tile.values.back() < geometry.output_rows() && per_row <= (12 << 10) / rows) {
       tile.values.push_back(rows);
     }
   }
-  // The smaller ones would only add calls.
-  if (is_one_pass) tile.values = {tile.values.back()};
   return tile;
 }
 

@@ -53,21 +53,40 @@ class Prefetcher {
   // `kLines` cache lines are fetched at a time, which should be about what these steps take.
   template <int kLines>
   [[gnu::always_inline]] void advance(i64 steps = 1) {
+    catch_up<kLines>(next_, steps);
+  }
+
+  // For tight loops, which another loop inside would rob of registers: each step takes what it can
+  // in a straight line, and `catch_up` afterwards does the rest of those since `mark`.
+  intptr_t mark() const { return next_; }
+
+  template <int kLines>
+  [[gnu::always_inline]] void nibble() {
     if (rate_ == 0) return;
-    const intptr_t begin = std::exchange(next_, next_ + steps * rate_);
-    fetch<kLines>(begin, next_);
+    fetch<kLines>(next_);
+    next_ += std::min<i64>(rate_, 64 * kLines);
+  }
+
+  template <int kLines>
+  [[gnu::always_inline]] void catch_up(intptr_t mark, i64 steps) {
+    if (rate_ == 0) return;
+    const intptr_t end = mark + steps * rate_;
+    fetch<kLines>(std::exchange(next_, end), end);
     for (i64 stream = 1; __builtin_expect(stream < lookahead_.streams, 0); ++stream)
-      fetch<kLines>(begin + stream * lookahead_.pitch, next_ + stream * lookahead_.pitch);
+      fetch<kLines>(mark + stream * lookahead_.pitch, end + stream * lookahead_.pitch);
   }
 
  private:
   template <int kLines>
-  [[gnu::always_inline]] static void fetch(intptr_t begin, intptr_t end) {
-    do {
+  [[gnu::always_inline]] static void fetch(intptr_t begin) {
 #pragma GCC unroll 8
-      for (int line = 0; line < kLines; ++line, begin += 64)
-        __builtin_prefetch(reinterpret_cast<const void*>(begin));
-    } while (begin < end);
+    for (intptr_t line = 0; line < kLines; ++line)
+      __builtin_prefetch(reinterpret_cast<const void*>(begin + 64 * line));
+  }
+
+  template <int kLines>
+  [[gnu::always_inline]] static void fetch(intptr_t begin, intptr_t end) {
+    for (; begin < end; begin += 64 * intptr_t{kLines}) fetch<kLines>(begin);
   }
 
   const Lookahead& lookahead_;

@@ -38,9 +38,12 @@ class PatternWalk {
   static constexpr int kRows = kShape.rows;
   static constexpr int kTaps = kShape.taps;
 
+  // One load a row goes with stride 1, and then so do three rows.
+  static constexpr int kNewRows =
+      kRows == 0 ? kLoads : (kLoads == 1 && kRows == 3 ? 1 : kRows - kShape.carries);
   // About how many cache lines a step is the first to read.
   static constexpr int kNewLines =
-      std::max<int>(kLoads * kLoads * Op::kLanes * sizeof(typename Op::Element) / 64, 1);
+      std::max<int>(kNewRows * kLoads * Op::kLanes * sizeof(typename Op::Element) / 64, 1);
 
   // Where one vector of outputs comes from and goes to.
   struct Place {
@@ -48,6 +51,11 @@ class PatternWalk {
     i64 output;
     i64 room;
     i64 index;  // of the first row's first tap
+
+    HWY_INLINE Place after(i64 count, Place step) const {
+      return {input + count * step.input, output + count * step.output, room + count * step.room,
+              index + count * step.index};
+    }
   };
 
   HWY_INLINE PatternWalk(const ShufflePlan& plan, const Band& band, const Buffers& buffers)
@@ -80,14 +88,21 @@ class PatternWalk {
     }
   }
 
-  HWY_INLINE void aim(Place place) { prefetcher_.aim(place.input, place.output); }
+  // Brackets the walks through some lines, which start at `place` and have `vectors` in all.
+  template <class Walks>
+  HWY_INLINE void prefetching(Place place, i64 vectors, const Walks& walks) {
+    prefetcher_.aim(place.input, place.output);
+    const intptr_t mark = prefetcher_.mark();
+    walks();
+    if constexpr (kRows > 0) prefetcher_.template catch_up<4>(mark, vectors);
+  }
 
   // With `kCarry`, each place is the line below the one before.
   template <bool kCarry>
   HWY_INLINE void walk(Place place, Place step, i64 count) {
     State carried[kLoads];
     if constexpr (kCarry) load_row(place.input, 0, carried);
-    for (; count > 0; --count) {
+    do {
       State columns[kLoads];
       if constexpr (kRows > 0) {
         if constexpr (!kCarry) load_row(place.input, 0, carried);
@@ -102,12 +117,15 @@ class PatternWalk {
       } else {
         reduce_any_rows(place.input, columns);
       }
-      prefetcher_.template advance<kNewLines>();
+      if constexpr (kRows > 0) {
+        prefetcher_.template nibble<kNewLines>();
+      } else {
+        prefetcher_.template advance<kNewLines>();
+      }
       sink_.put(add_to_indices<Op>(reduce_taps(columns), Op::at(place.index)), factor_,
                 place.output, place.room);
-      place = {place.input + step.input, place.output + step.output, place.room + step.room,
-               place.index + step.index};
-    }
+      place = place.after(1, step);
+    } while (--count > 0);
   }
 
  private:
@@ -187,64 +205,89 @@ class PatternWalk {
   Indices extras_[std::max(kTaps, 1)];
 };
 
-// With a tile of 1 it walks across each line; with more, down that many lines for each step.
-template <class Op, ShuffleShape kShape>
-HWY_NOINLINE void sweep_shuffled(const ShufflePlan& plan, const Band& band,
-                                 const Buffers& buffers) {
-  using Step = ShuffleProgram::Step;
-  const Geometry& g = plan.geometry;
-  const std::vector<Step>& steps = plan.program.steps();
-  const Step* const first = steps.data() + band.column_begin;
-  const Step* const last = steps.data() + band.column_end;
-  const bool ends_row = band.column_end == std::ssize(steps);
-  const i64 row_end = ends_row ? g.output_row : last->output;
-  const i64 weight = g.row_weight({});
-  // A store may run on into the next line, if that is ours and not yet written.
-  const bool is_one_step = steps.size() == 1 && first->repeats == 1;
-  const i64 spill =
-      ends_row && band.column_begin == 0 && (plan.tile == 1 || is_one_step) ? g.output_row : 0;
-  PatternWalk<Op, kShape> walker(plan, band, buffers);
-  if (plan.tile == 1) {
-    for_each_line(g, band, [&](Line line, i64 lines_left) POOLTUNE_INLINE {
-      walker.aim({line.input + first->input, line.output + first->output});
-      for (const Step* step = first; step != last; ++step) {
-        walker.use(*step);
-        walker.template walk<false>(
-            {line.input + step->input, line.output + step->output,
-             row_end - step->output + lines_left * spill, line.number * weight + step->index},
-            {step->input_advance, step->output_advance, -step->output_advance, step->index_advance},
-            step->repeats);
-      }
-    });
-    return;
+// The part of each row that a band has.
+struct StepRange {
+  StepRange(const ShufflePlan& plan, const Band& band)
+      : first(plan.program.steps().data() + band.column_begin),
+        last(plan.program.steps().data() + band.column_end) {
+    const bool ends_row = band.column_end == std::ssize(plan.program.steps());
+    is_whole = ends_row && band.column_begin == 0;
+    end = ends_row ? plan.geometry.output_row : last->output;
   }
+
+  const ShuffleProgram::Step* first;
+  const ShuffleProgram::Step* last;
+  i64 end;  // in the output row
+  bool is_whole;
+};
+
+template <class Op, ShuffleShape kShape>
+HWY_NOINLINE void sweep_across(const ShufflePlan& plan, const Band& band, const Buffers& buffers) {
+  const Geometry& g = plan.geometry;
+  const StepRange steps(plan, band);
+  const i64 weight = g.row_weight({});
+  // A store may run on into the next line, if that is ours.
+  const i64 spill = steps.is_whole ? g.output_row : 0;
+  PatternWalk<Op, kShape> walker(plan, band, buffers);
+  for_each_line(g, band, [&](Line line, i64 lines_left) POOLTUNE_INLINE {
+    walker.prefetching(
+        {line.input + steps.first->input, line.output + steps.first->output},
+        steps.is_whole ? plan.program.vectors() : 0, [&]() POOLTUNE_INLINE {
+          for (const auto* step = steps.first; step != steps.last; ++step) {
+            walker.use(*step);
+            walker.template walk<false>(
+                {line.input + step->input, line.output + step->output,
+                 steps.end - step->output + lines_left * spill, line.number * weight + step->index},
+                {step->input_advance, step->output_advance, -step->output_advance,
+                 step->index_advance},
+                step->repeats);
+          }
+        });
+  });
+}
+
+// Down a tile of lines for each step, whose pattern then stays in registers.
+template <class Op, ShuffleShape kShape>
+HWY_NOINLINE void sweep_down(const ShufflePlan& plan, const Band& band, const Buffers& buffers) {
+  using Place = typename PatternWalk<Op, kShape>::Place;
+  const Geometry& g = plan.geometry;
+  const StepRange steps(plan, band);
+  const i64 weight = g.row_weight({});
   // A band of single lines is walked from slice to slice instead.
   const bool by_slices = !kShape.carries && band.lines == 1;
   const Line down = by_slices ? Line{g.input_slice, g.output_slice, 0} : band.step;
   const i64 lines = by_slices ? band.slices : band.lines;
-  const i64 walks = by_slices ? 1 : band.slices;
-  const i64 room_step = down.output == g.output_row ? spill : 0;
-  for (i64 top = 0; top < lines; top += plan.tile) {
-    walker.aim({band.first.input + top * down.input, band.first.output + top * down.output});
-    for (const Step* step = first; step != last; ++step) {
-      walker.use(*step);
-      for (i64 repeat = 0; repeat < step->repeats; ++repeat) {
-        const i64 column = step->output + repeat * step->output_advance;
-        typename PatternWalk<Op, kShape>::Place place{
-            band.first.input + top * down.input + step->input + repeat * step->input_advance,
-            band.first.output + top * down.output + column,
-            row_end - column + (lines - 1 - top) * room_step,
-            (band.first.number + top * down.number) * weight + step->index +
-                repeat * step->index_advance};
-        for (i64 left = walks; left > 0;
-             --left, place.input += g.input_slice, place.output += g.output_slice) {
-          walker.template walk<kShape.carries>(
-              place, {down.input, down.output, -room_step, down.number * weight},
-              std::min(plan.tile, lines - top));
+  // A store may run on into the next line, if that is ours and not yet written.
+  const i64 vectors = plan.program.vectors();
+  const i64 spill = vectors == 1 && down.output == g.output_row ? g.output_row : 0;
+  const Place next{down.input, down.output, -spill, down.number * weight};
+  const i64 tile = vectors == 1 ? lines : plan.tile;
+  PatternWalk<Op, kShape> walker(plan, band, buffers);
+  Line first = band.first;
+  for (i64 slices = by_slices ? 1 : band.slices; slices > 0;
+       --slices, first.input += g.input_slice, first.output += g.output_slice) {
+    Place top{first.input, first.output, steps.end + (lines - 1) * spill, first.number * weight};
+    for (i64 left = lines; left > 0; left -= tile, top = top.after(tile, next)) {
+      const i64 count = std::min(tile, left);
+      walker.prefetching(top, count * vectors, [&]() POOLTUNE_INLINE {
+        for (const auto* step = steps.first; step != steps.last; ++step) {
+          walker.use(*step);
+          Place place = top.after(1, {step->input, step->output, -step->output, step->index});
+          for (i64 repeats = step->repeats;;
+               place = place.after(1, {step->input_advance, step->output_advance,
+                                       -step->output_advance, step->index_advance})) {
+            walker.template walk<kShape.carries>(place, next, count);
+            if (--repeats == 0) break;
+          }
         }
-      }
+      });
     }
   }
+}
+
+template <class Op, ShuffleShape kShape>
+void sweep_shuffled(const ShufflePlan& plan, const Band& band, const Buffers& buffers) {
+  (plan.tile == 1 ? sweep_across<Op, kShape> : sweep_down<Op, kShape>)(plan, band, buffers);
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
