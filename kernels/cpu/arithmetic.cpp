@@ -50,12 +50,14 @@ void pack(Arithmetic& arithmetic, const WindowProblem& problem, Packing packing)
   if (arithmetic.reduction == Reduction::max) {
     arithmetic.lane = is_byte && packing != Packing::words ? LaneType::i8 : LaneType::i16;
   }
-  if (arithmetic.reduction != Reduction::sum || packing != Packing::pairs) return;
+  if (arithmetic.reduction != Reduction::sum || packing < Packing::pairs) return;
   if (problem.dtype == DType::bf16) arithmetic.per_lane = 2;
   if (is_byte && problem.max_taps() <= kMaxWordTaps &&
       std::max(window_cells(problem), static_cast<double>(problem.divisor)) <= kMaxWordDivisor) {
     arithmetic.lane = LaneType::i16;
     arithmetic.per_lane = 2;
+  } else if (is_byte && packing == Packing::batched) {
+    arithmetic.per_lane = 4;
   }
 }
 

@@ -21,6 +21,7 @@ enum class Packing {
   words,    // maxima in 16-bit lanes, which some targets can shuffle
   ordered,  // maxima in lanes of their own size
   pairs,    // sums too, two elements to a lane: for families that never mix lanes
+  batched,  // long 8-bit sums too, which the family adds up in short batches
 };
 
 // All that a kernel needs to know about the values it reduces.

@@ -33,10 +33,13 @@ Parameter threads_parameter(const Limits& limits, i64 units) {
   return threads;
 }
 
-i64 preferred_threads(const Limits& limits, double work) {
-  // A fork and join costs about a microsecond, in which a core reads this much from its L2 cache.
-  constexpr double kBytesPerThread = 150e3;
-  return static_cast<i64>(std::clamp<double>(work / kBytesPerThread, 1, limits.threads));
+i64 threads_for_cycles(const Limits& limits, double cycles) {
+  return static_cast<i64>(std::clamp<double>(cycles / kForkCycles, 1, limits.threads));
+}
+
+i64 preferred_threads(const Limits& limits, double bytes) {
+  constexpr double kBytesPerCycle = 43;  // from the second-level cache
+  return threads_for_cycles(limits, bytes / kBytesPerCycle);
 }
 
 }  // namespace pooltune::cpu

@@ -20,7 +20,13 @@ void parallel_for(const Launch& launch, i64 tasks, const Task& task) {
 // are `units` of work to share.
 Parameter threads_parameter(const Limits& limits, i64 units);
 
-// As many threads as will each have enough of `work`, in bytes read, to pay for waking them.
-i64 preferred_threads(const Limits& limits, double work);
+// A fork and join takes about a microsecond.
+inline constexpr double kForkCycles = 3500;
+
+// As many threads as will each have enough of the work to pay for waking them.
+i64 threads_for_cycles(const Limits& limits, double cycles);
+
+// The same for work that is bound by the bytes it reads.
+i64 preferred_threads(const Limits& limits, double bytes);
 
 }  // namespace pooltune::cpu

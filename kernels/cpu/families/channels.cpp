@@ -28,6 +28,10 @@ struct Place {
   i64 input;
   i64 output;
   i64 index;  // of its first tap
+
+  HWY_INLINE Place after(i64 count, Place step) const {
+    return {input + count * step.input, output + count * step.output, index + count * step.index};
+  }
 };
 
 // The taps of a window, from its first. They are kept apart from `Windows`, whose other members
@@ -77,22 +81,37 @@ class Windows {
   template <int kUnroll>
   HWY_INLINE void reduce_span(Place first, i64 count, i64 output_end,
                               Prefetcher& prefetcher) const {
-    const auto at = [&](i64 lane) POOLTUNE_INLINE {
-      return Place{first.input + lane, first.output + lane, first.index};
-    };
     i64 lane = 0;
     for (; kUnroll > 1 && lane + kUnroll * kLanes <= count; lane += kUnroll * kLanes) {
       prefetcher.advance<kUnroll>(kUnroll);
-      reduce<kUnroll, false>(at(lane), kLanes);
+      reduce<kUnroll, false>(first.after(lane, kNextLane), {kLanes, kLanes, 0}, kUnroll * kLanes);
     }
     for (; lane < count; lane += kLanes) {
       prefetcher.advance<1>();
-      const Place place = at(std::max<i64>(std::min(lane, count - kLanes), 0));
-      reduce<1, !kListed>(place, output_end - place.output);
+      const Place place = first.after(std::max<i64>(std::min(lane, count - kLanes), 0), kNextLane);
+      reduce<1, !kListed>(place, {}, output_end - place.output);
     }
   }
 
+  // Takes pixels `kUnroll` at a time, and gives how many are left. That is for those with fewer
+  // vectors than that.
+  template <int kUnroll>
+  HWY_INLINE i64 reduce_pixels(Place& first, Place next, i64 pixels, i64 output_end,
+                               Prefetcher& prefetcher) const {
+    const i64 last = std::max<i64>(next.output - kLanes, 0);
+    for (; pixels >= kUnroll; pixels -= kUnroll, first = first.after(kUnroll, next)) {
+      for (i64 lane = 0; lane < next.output; lane += kLanes) {
+        prefetcher.advance<kUnroll>(kUnroll);
+        const Place place = first.after(std::min(lane, last), kNextLane);
+        reduce<kUnroll, !kListed>(place, next, output_end - place.output);
+      }
+    }
+    return pixels;
+  }
+
  private:
+  static constexpr Place kNextLane{1, 1, 0};
+
   template <class Visit>
   HWY_INLINE void for_each_tap(const Visit& visit) const {
     for_each_row(rows_, [&](i64 offset, i64 number) POOLTUNE_INLINE {
@@ -104,10 +123,10 @@ class Windows {
 
   // With `kGuarded`, loads mind the end of the tensor.
   template <int kCount, bool kGuarded>
-  HWY_INLINE void reduce(Place place, i64 room) const {
+  HWY_INLINE void reduce(Place place, Place step, i64 room) const {
     State states[kCount];
     const auto lifted = [&](i64 offset, i64 index, int i) POOLTUNE_INLINE {
-      const i64 from = place.input + offset + i * kLanes;
+      const i64 from = place.input + offset + i * step.input;
       return op_.lift(
           kGuarded ? Op::load_within(input_ + from, g_.input_size - from) : Op::load(input_ + from),
           Op::at(index));
@@ -127,10 +146,12 @@ class Windows {
     } else {
       for_each_tap(add);
     }
-    const auto index = Op::at(kListed || (taps_ > 0 && rows_.rows > 0) ? place.index : -1);
+    const bool has_taps = kListed || (taps_ > 0 && rows_.rows > 0);
     POOLTUNE_UNROLL
-    for (int i = 0; i < kCount; ++i)
-      sink_.put(add_to_indices<Op>(states[i], index), factor_, place.output + i * kLanes, room);
+    for (int i = 0; i < kCount; ++i) {
+      sink_.put(add_to_indices<Op>(states[i], Op::at(has_taps ? place.index + i * step.index : -1)),
+                factor_, place.output + i * step.output, room - i * step.output);
+    }
   }
 
   Op op_;
@@ -174,10 +195,11 @@ HWY_NOINLINE void sweep(const Plan& plan, const Band& band, const Buffers& buffe
       Place place{line.input + column.first * channels, line.output + x * channels,
                   line.number * g.row_weight(column) + g.first_index(column)};
       const i64 span = is_flat ? pixels * channels : channels;
-      for (i64 left = is_flat ? 1 : pixels; left > 0; --left) {
+      i64 left = is_flat ? 1 : pixels;
+      if (kUnroll > 1 && span < kUnroll * Op::kLanes)
+        left = windows.template reduce_pixels<kUnroll>(place, next, left, output_end, prefetcher);
+      for (; left > 0; --left, place = place.after(1, next))
         windows.template reduce_span<kUnroll>(place, span, output_end, prefetcher);
-        place = {place.input + next.input, place.output + next.output, place.index + next.index};
-      }
       x += pixels;
     }
   });
@@ -223,11 +245,19 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   // One lane would be at work.
   if (span == 1) return std::nullopt;
   Parameter unroll{"unroll", {4}};
-  if (is_listed(problem, geometry))
-    unroll.values = span >= 4 * lanes ? std::vector<i64>{2, 4} : std::vector<i64>{2};
-  return WindowOffer{{.space = {{unroll}},
-                      .preferred = {{"unroll", 4}},
-                      .fitness = geometry.channels > 1 ? 30 : 12},
+  if (is_listed(problem, geometry)) unroll.values = {2, 4};
+  const double rows = real(geometry.output_rows());
+  const double spans = span > geometry.channels ? real(width.runs()) : real(width.out);
+  const double vectors =
+      rows * (vectors_for(span, lanes) + (spans - 1) * vectors_for(geometry.channels, lanes));
+  const double loads = vectors * real(geometry.taps());
+  const double loops =
+      unroll.values.size() > 1 ? 0 : vectors * real(geometry.row_taps()) + loads / 3;
+  const Effort effort{loads * (geometry.channels % lanes == 0 ? 1 : 1.5), loads, vectors,
+                      loops + rows * (3 * spans + 20 * real(width.runs())) +
+                          band_cycles(geometry, untiled_slices(geometry))};
+  return WindowOffer{{.space = {{unroll}}, .preferred = {{"unroll", 4}}},
+                     effort.total_cycles(arithmetic_for(problem, geometry)),
                      std::max(geometry.output_rows(), width.out),
                      true,
                      can_bypass(geometry, problem.dtype, geometry.channels % lanes == 0)};

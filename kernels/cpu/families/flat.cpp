@@ -236,10 +236,13 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       taps > 8 * arithmetic.lane_bytes() || TapTable(geometry, lanes).size() > kMostTableEntries) {
     return std::nullopt;
   }
-  return WindowOffer{{.fitness = geometry.taps() > 49 && geometry.input_row > 4 * lanes ? 58 : 68},
-                     ceil_div(geometry.input_size, lanes),
-                     true,
-                     true};
+  const double vectors = vectors_for(geometry.input_size, lanes);
+  const double loads = vectors * real(geometry.row_taps());
+  const double picks = vectors * real(width.taps());
+  const Effort effort{1.3 * loads, loads + picks, vectors,
+                      picks * (geometry.width.kernel <= 5 ? 0.4 : 1.2) + 300};
+  return WindowOffer{
+      {}, effort.total_cycles(arithmetic), ceil_div(geometry.input_size, lanes), true, true};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

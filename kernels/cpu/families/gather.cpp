@@ -106,10 +106,14 @@ Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const i64 lanes = lanes_of(arithmetic_for(problem, geometry));
   if (geometry.channels > std::max<i64>(lanes / 4, 1)) return std::nullopt;
-  return WindowOffer{
-      {.space = {{tile_parameter(geometry)}}, .preferred = {{"tile", 256}}, .fitness = 10},
-      std::max(geometry.output_rows(), ceil_div(geometry.output_row, lanes)),
-      false};
+  const double vectors = real(geometry.output_rows()) * vectors_for(geometry.output_row, lanes);
+  const double loads = vectors * real(geometry.taps());
+  const Effort effort{loads, loads, vectors,
+                      real(lanes) * (loads + 5 * vectors) + band_cycles(geometry, 1)};
+  return WindowOffer{{.space = {{tile_parameter(geometry)}}, .preferred = {{"tile", 256}}},
+                     effort.total_cycles(arithmetic_for(problem, geometry)),
+                     std::max(geometry.output_rows(), ceil_div(geometry.output_row, lanes)),
+                     false};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

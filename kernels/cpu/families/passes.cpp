@@ -197,9 +197,23 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
     return tile_pixels(width, arithmetic, settings) >=
            std::min(width.out, 2 * width.span() / std::max<i64>(width.in / width.out, 1) + 1);
   };
-  return WindowOffer{{.space = {{rows, vectors}, is_roomy},
-                      .preferred = {{"rows", 16}, {"vectors", 4}},
-                      .fitness = reuse >= 6 ? 50 : 14},
+  const Space space{{rows, vectors}, is_roomy};
+  if (space.enumerate().empty()) return std::nullopt;
+  const Settings preferred = space.nearest({{"rows", 16}, {"vectors", 2}});
+  const double row_vectors = real(geometry.output_rows()) * vectors_for(geometry.channels, lanes);
+  const double columns = row_vectors * real(geometry.width.in);
+  const double outputs = row_vectors * real(geometry.width.out);
+  const double loads = columns * taps_per_window(geometry.height, preferred.at("rows")) *
+                       real(geometry.depth.max_taps());
+  const double reloads = outputs * taps_per_window(geometry.width, WindowBlock::kMost);
+  const double spills = (3 * (columns + outputs) + 0.6 * reloads) *
+                        (arithmetic.reduction == Reduction::argmax ? 2 : 1);
+  const Effort effort{
+      1.5 * loads, loads + reloads + columns + outputs, outputs,
+      spills + real(geometry.output_rows()) *
+                   (60 + 30 * real(geometry.width.out) / real(preferred.at("rows")))};
+  return WindowOffer{{space, preferred},
+                     effort.total_cycles(arithmetic),
                      std::max(geometry.output_rows(), geometry.width.out),
                      true,
                      geometry.channels % lanes == 0};

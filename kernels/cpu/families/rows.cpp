@@ -259,21 +259,22 @@ i64 tile_pixels(const Geometry& geometry, const Arithmetic& arithmetic, i64 kib)
   return width.in <= capacity && !is_flat(width) ? width.out : windows_within(width, capacity);
 }
 
-// The size of group that makes the fewest loads.
+i64 output_vectors(const Geometry& geometry, i64 lanes) {
+  return is_flat(geometry.width) ? ceil_div(geometry.output_row, lanes)
+                                 : geometry.width.out * ceil_div(geometry.channels, lanes);
+}
+
+// From the scratch. Making the groups is a pass of its own, which costs about two loads more.
+double loads_per_row(const Geometry& geometry, i64 lanes, i64 group) {
+  const i64 taps = geometry.width.max_taps();
+  return (group == 1 ? 0 : real(group + 2) * vectors_for(geometry.input_row, lanes)) +
+         real(taps / group + taps % group) * real(output_vectors(geometry, lanes));
+}
+
 i64 best_group(const Geometry& geometry, i64 lanes) {
-  const WalkedAxis& width = geometry.width;
-  const i64 taps = width.max_taps();
-  const i64 input_vectors = ceil_div(geometry.input_row, lanes);
-  const i64 output_vectors = is_flat(width) ? ceil_div(geometry.output_row, lanes)
-                                            : width.out * ceil_div(geometry.channels, lanes);
-  // A pass of its own costs about two loads more.
-  const auto loads = [&](i64 group) {
-    return (group == 1 ? 0 : (group + 2) * input_vectors) +
-           (taps / group + taps % group) * output_vectors;
-  };
   i64 best = 1;
-  for (i64 group = 2; group <= taps; ++group) {
-    if (loads(group) < loads(best)) best = group;
+  for (i64 group = 2; group <= geometry.width.max_taps(); ++group) {
+    if (loads_per_row(geometry, lanes, group) < loads_per_row(geometry, lanes, best)) best = group;
   }
   return best;
 }
@@ -296,17 +297,22 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
     if (pixels > 0) tile.values.push_back(kib);
   }
   if (tile.values.empty()) return std::nullopt;
-  const i64 overlap = width.max_taps() * width.out / width.in;
-  const bool fills_vectors = geometry.channels >= lanes / 2;
-  int fitness = overlap >= 2 ? 40 : (fills_vectors ? 15 : 22);
-  if (flat && geometry.output_row >= 4 * lanes && overlap >= 4) fitness = 62;
+  const double rows = real(geometry.output_rows());
+  const double columns = rows * vectors_for(geometry.input_row, lanes);
+  const double loads =
+      columns * taps_per_window(geometry.height, 8) * real(geometry.depth.max_taps());
+  const double reloads = rows * loads_per_row(geometry, lanes, best_group(geometry, lanes));
+  const double outputs = rows * real(output_vectors(geometry, lanes));
+  const Effort effort{1.5 * loads, loads + columns + reloads, outputs,
+                      3 * columns + reloads + rows * (70 + (flat ? 0 : 20 * real(width.runs())))};
   const i64 window_kib = width.max_taps() * geometry.channels * arithmetic.lane_bytes() >> 10;
-  return WindowOffer{{.space = {{tile}},
-                      .preferred = {{"kib", std::max<i64>(4, 4 * window_kib)}},
-                      .fitness = fitness},
-                     std::max(geometry.output_rows(), width.out),
-                     true,
-                     (flat ? geometry.output_row : geometry.channels) % lanes == 0};
+  return WindowOffer{
+      {.space = {{tile}},
+       .preferred = {{"kib", std::max<i64>(geometry.channels > 2 ? 8 : 4, 4 * window_kib)}}},
+      effort.total_cycles(arithmetic),
+      std::max(geometry.output_rows(), width.out),
+      true,
+      (flat ? geometry.output_row : geometry.channels) % lanes == 0};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

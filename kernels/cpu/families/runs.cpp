@@ -104,7 +104,9 @@ template <class Op>
 class RowReader {
  public:
   using State = typename Op::State;
-  static constexpr i64 kLanes = Op::kLanes;
+  using Elements = hn::ScalableTag<typename Op::Element>;
+  // The taps in one State.
+  static constexpr i64 kLanes = kCondenses<Op> ? lanes_of(Elements()) : Op::kLanes;
 
   HWY_INLINE RowReader(const Op& op, const WindowPlan& plan, const Buffers& buffers, i64 taps)
       : op_(op),
@@ -113,7 +115,7 @@ class RowReader {
         ahead_(plan.streaming.ahead),
         whole_((taps - 1) / kLanes * kLanes),
         tail_taps_(taps - whole_),
-        tail_(hn::FirstN(typename Op::Tag(), tail_taps_)) {}
+        tail_(hn::FirstN(TailTag(), tail_taps_)) {}
 
   // `index` is that of the row's first tap. `kVectors` is how many whole vectors come before the
   // last, or −1 for any number.
@@ -124,7 +126,10 @@ class RowReader {
       return hn::Add(hn::Iota(typename Op::IndexTag(), 0), Op::at(index + tap));
     };
     const auto vector_at = [&](i64 tap) POOLTUNE_INLINE {
-      return op_.lift(Op::load(input_ + from + tap), where(tap));
+      if constexpr (kCondenses<Op>)
+        return State{condensed<Op::kType>(hn::LoadU(Elements(), input_ + from + tap))};
+      else
+        return op_.lift(Op::load(input_ + from + tap), where(tap));
     };
     const auto prefetch_from = [&](i64 tap, i64 vectors) POOLTUNE_INLINE {
       if (ahead_ == 0) return;
@@ -132,9 +137,7 @@ class RowReader {
       for (i64 lane = 0; lane < vectors * kLanes; lane += 64 / sizeof(*input_))
         prefetch(input_, from + tap + lane + ahead_);
     };
-    State total = keep<Op>(tail_, op_.lift(Op::load_tail(input_ + from + whole, tail_taps_,
-                                                         input_size_ - from - whole),
-                                           where(whole)));
+    State total = tail_at(from + whole, where(whole));
     if constexpr (kVectors >= 0) {
       POOLTUNE_UNROLL
       for (int i = 0; i < kVectors; ++i)
@@ -159,13 +162,27 @@ class RowReader {
   }
 
  private:
+  using TailTag = std::conditional_t<kCondenses<Op>, Elements, typename Op::Tag>;
+
+  HWY_INLINE State tail_at(i64 from, typename Op::Indices where) const {
+    if constexpr (kCondenses<Op>) {
+      return {condensed<Op::kType>(hn::IfThenElseZero(
+          tail_, load_tail(Elements(), input_ + from, tail_taps_, input_size_ - from)))};
+    } else {
+      return keep<Op>(tail_,
+                      op_.lift(Op::from_memory(load_tail(typename Op::MemoryTag(), input_ + from,
+                                                         tail_taps_, input_size_ - from)),
+                               where));
+    }
+  }
+
   Op op_;
   const typename Op::Element* input_;
   i64 input_size_;
   i64 ahead_;
   i64 whole_;
   i64 tail_taps_;
-  hn::Mask<typename Op::Tag> tail_;
+  hn::Mask<TailTag> tail_;
 };
 
 // Windows of one shape at even distances, whose outputs are consecutive.
@@ -215,7 +232,8 @@ auto reducer_for(i64 taps) {
   if constexpr (kIsHot<Op> && !Op::kIndexed) {
     constexpr std::array kShort{reduce_series<Op, 0>, reduce_series<Op, 1>, reduce_series<Op, 2>,
                                 reduce_series<Op, 3>};
-    if (taps <= std::ssize(kShort) * Op::kLanes) return kShort[(taps - 1) / Op::kLanes];
+    const i64 vectors = (taps - 1) / RowReader<Op>::kLanes;
+    if (vectors < std::ssize(kShort)) return kShort[vectors];
   }
   return &reduce_series<Op, -1>;
 }
@@ -250,7 +268,7 @@ void sweep(const WindowPlan& plan, const Band& whole_band, const Buffers& buffer
 }
 
 struct Sweeps {
-  static constexpr Packing kPacking = Packing::none;
+  static constexpr Packing kPacking = Packing::words;
   static constexpr bool kTakesRare = true;
 
   template <class Op>
@@ -261,7 +279,8 @@ struct Sweeps {
 
 Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
   const i64 vectors_per_row = ceil_div(geometry.width.max_taps(), kVectorBytes / 4);
-  return arithmetic_of(problem, {.chain = geometry.row_taps() + vectors_per_row});
+  return arithmetic_of(
+      problem, {.chain = geometry.row_taps() + vectors_per_row, .packing = Sweeps::kPacking});
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
@@ -270,10 +289,22 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       problem.has_empty_window()) {
     return std::nullopt;
   }
-  // The further windows are apart, the less a family that shares work between them can gain.
-  const bool is_sparse =
-      2 * width.in / width.out >= lanes_of(arithmetic_for(problem, geometry)) || width.out == 1;
-  return WindowOffer{{.fitness = is_sparse ? 70 : 20}, std::max(geometry.output_rows(), width.out)};
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  const bool condenses = arithmetic.reduction == Reduction::sum && size_of(problem.dtype) <= 2 &&
+                         problem.dtype != DType::f16;
+  const i64 lanes = lanes_of(arithmetic);
+  const double rows = real(geometry.output_rows());
+  const double windows = rows * real(width.out);
+  const double window_rows = windows * real(geometry.row_taps());
+  const double loads =
+      window_rows *
+      vectors_for(width.max_taps(), condenses ? kVectorBytes / size_of(problem.dtype) : lanes);
+  const double series = geometry.output_slice == 1 ? 1 : rows * real(width.runs());
+  const Effort effort{
+      1.3 * loads, loads + 2 * windows, windows / real(lanes),
+      1.5 * windows + window_rows + 40 * series + band_cycles(geometry, untiled_slices(geometry))};
+  return WindowOffer{
+      {}, effort.total_cycles(arithmetic), std::max(geometry.output_rows(), width.out)};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

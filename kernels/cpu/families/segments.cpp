@@ -2,6 +2,7 @@
 // whatever the lengths; a segment that they share is joined from their partial results.
 
 #include "kernels/cpu/segments/segments.h"
+#include "kernels/cpu/effort.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/simd/target.h"
 #include "kernels/cpu/streaming.h"
@@ -28,7 +29,9 @@ struct Plan {
 
   i64 vectors() const { return ceil_div(segments.width, lanes_of(arithmetic)); }
   // Each task may leave two partial rows: of a segment that it inherits, and of one it hands on.
-  i64 partial_bytes() const { return vectors() * 2 * kVectorBytes; }
+  i64 partial_bytes() const {
+    return vectors() * std::max<i64>(arithmetic.per_lane, 2) * kVectorBytes;
+  }
   i64 workspace_bytes() const { return tasks > 1 ? 2 * tasks * partial_bytes() : 0; }
 };
 
@@ -124,9 +127,11 @@ class SegmentReducer {
     return reinterpret_cast<State*>(workspace_ + slot * plan_.partial_bytes());
   }
 
+  HWY_INLINE typename Op::Factor factor_for(i64 length) const {
+    return Op::factor(Op::kAverages ? segments_.divisor(length) : 1);
+  }
   HWY_INLINE typename Op::Factor factor_of(i64 segment) const {
-    return Op::factor(
-        Op::kAverages ? segments_.divisor(bounds_.end(segment) - bounds_.begin(segment)) : 1);
+    return factor_for(bounds_.end(segment) - bounds_.begin(segment));
   }
 
   // Reduces rows [begin, end) of a segment into `partial`, or if that is null into the output,
@@ -164,21 +169,31 @@ class SegmentReducer {
     const i64 ahead = plan_.pace.ahead;
     const i64 last_safe_row = segments_.rows - (kSteps + 1) * group - 1;
     const auto lane_rows = hn::Load(typename Op::IndexTag(), lane_rows_);
+    typename Op::Element pad[kLanes];
+    for (auto& element : pad) std::memcpy(&element, segments_.pad_element.data(), sizeof(element));
+    const auto padding = op.lift(Op::load(pad), Op::at(0)).part[0];
+    const auto* const input = input_;
     for (; segment < last; ++segment) {
       const i64 begin = bounds.begin(segment);
       const i64 length = bounds.end(segment) - begin;
-      if (length == 0 || length > kSteps * group || begin > last_safe_row) break;
-      const auto* first = input_ + begin * width;
+      if (length > kSteps * group || begin > last_safe_row) break;
+      const auto* next = input + begin * width;
+      if (ahead > 0) {
+        POOLTUNE_UNROLL
+        for (int step = 0; step < kSteps / 2; ++step) prefetch(next, ahead + step * kLanes);
+      }
       const auto rows_left = hn::Sub(Op::at(length), lane_rows);
       State halves[2] = {neutral<Op>(), neutral<Op>()};
       POOLTUNE_UNROLL
       for (int step = 0; step < kSteps; ++step) {
         const auto is_inside = hn::RebindMask(Tag(), hn::Gt(rows_left, Op::at(step * group)));
-        halves[step % 2] = merge_where(op, is_inside, halves[step % 2],
-                                       op.lift(Op::load(first + step * group * width), Op::at(0)));
-        if (ahead > 0 && step < kSteps / 2) prefetch(first, ahead + step * kLanes);
+        halves[step % 2] =
+            merge_where(op, is_inside, halves[step % 2], op.lift(Op::load(next), Op::at(0)));
+        move_by(next, group * width);
       }
-      sink.put(fold(op.merge(halves[0], halves[1]), group, width), factor_of(segment),
+      const auto total = fold(op.merge(halves[0], halves[1]), group, width).part[0];
+      const auto is_empty = hn::RebindMask(Tag(), hn::Eq(Op::at(length), Op::at(0)));
+      sink.put({hn::IfThenElse(is_empty, padding, total)}, factor_for(std::max<i64>(length, 1)),
                segment * width, (last + 1 - segment) * width);
     }
     return segment;
@@ -253,7 +268,7 @@ void run_stage(const Plan& plan, const Buffers& buffers, void* workspace, i64 ta
 }
 
 struct ChooseStage {
-  static constexpr Packing kPacking = Packing::pairs;
+  static constexpr Packing kPacking = Packing::batched;
   static constexpr bool kMayNotPack = true;
   static constexpr bool kTakesRare = true;
 
@@ -318,6 +333,19 @@ class SegmentKernel : public Kernel {
   Engine long_;
 };
 
+double cycles_for(const Segments& segments) {
+  const Arithmetic arithmetic = arithmetic_for(segments, 1);
+  const i64 lanes = lanes_of(arithmetic);
+  const double count = real(segments.count);
+  const double outputs = count * vectors_for(segments.width, lanes);
+  const double loads = segments.width < lanes
+                           ? real(segments.rows) / real(lanes / segments.width) + count
+                           : real(segments.rows) * vectors_for(segments.width, lanes);
+  return Effort{loads * (segments.width % lanes == 0 ? 0.9 : 1.4), loads, outputs,
+                4 * outputs + 40 * count + 150}
+      .total_cycles(arithmetic);
+}
+
 std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   const std::optional<Segments> segments = Segments::of(problem);
   if (!segments || segments->reduce == SequenceReduction::first ||
@@ -326,12 +354,8 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   }
   const i64 vectors =
       segments->width / std::max(lanes_of(arithmetic_for(*segments, 1)), kVectorBytes / 4);
-  const i64 threads =
-      preferred_threads(limits, 4.0 * static_cast<double>(segments->rows * segments->width));
-  const bool needs_split = segments->count < 4 * threads && segments->length >= 4096;
-  Offer offer{.space = {{threads_parameter(limits, segments->rows)}},
-              .preferred = {{"threads", threads}},
-              .fitness = segments->width > 1 ? 50 : (needs_split ? 80 : 28)};
+  Offer offer;
+  rate_offer(offer, problem, limits, cycles_for(*segments), segments->rows);
   offer_pace(offer, vectors, segments->rows);
   // For narrow rows, "unroll" is how many vectors a short segment may have.
   if (vectors == 0) {

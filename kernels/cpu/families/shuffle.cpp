@@ -119,12 +119,24 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   Parameter loads{"loads", {2}};
   if (2 * single > paired) loads.values = {1, 2};
   // Walking across suits long rows; short ones would spend their time fetching patterns.
-  const bool is_long = geometry.output_row > 6 * paired;
+  const Parameter tile = tile_parameter(geometry);
+  const i64 preferred_tile =
+      geometry.output_row > 8 * paired && geometry.row_taps() < 3 ? 1 : tile.values.back();
+  const i64 preferred_loads = 4 * single > 3 * paired && geometry.row_taps() > 1 ? 1 : 2;
+  const double steps = real(geometry.output_rows()) *
+                       vectors_for(geometry.output_row, preferred_loads == 1 ? single : paired);
+  const double rows = real(geometry.row_taps());
+  const double picks =
+      steps * real(geometry.width.max_taps()) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
+  const bool is_unrolled = geometry.row_taps() <= 4 && geometry.width.max_taps() <= 3;
+  const Effort effort{steps * rows * real(preferred_loads),
+                      steps * rows * real(preferred_loads) + picks, steps,
+                      is_unrolled ? 0.3 * picks : picks + steps * (rows + 3)};
   return WindowOffer{
-      {.space = {{loads, tile_parameter(geometry)}},
-       .preferred = {{"loads", 4 * single > 3 * paired && geometry.row_taps() > 1 ? 1 : 2},
-                     {"tile", is_long ? 1 : 256}},
-       .fitness = paired > geometry.channels && paired * 4 >= lanes ? 60 : 25},
+      {.space = {{loads, tile}},
+       .preferred = {{"loads", preferred_loads}, {"tile", preferred_tile}}},
+      effort.total_cycles(arithmetic) +
+          band_cycles(geometry, preferred_tile / (geometry.depth.out * geometry.height.out)),
       geometry.output_rows() * ceil_div(geometry.output_row, 64 * lanes),
       true,
       can_bypass(geometry, problem.dtype, ShuffleProgram::fills_vectors(geometry, lanes))};

@@ -18,7 +18,6 @@ struct Plan : WindowPlan {
   i64 rows;
   // The output layers that take their turns on one group of rows, while its inputs are in cache.
   i64 layers;
-  Lookahead lookahead;
 };
 
 // What a task is compiled for.
@@ -54,6 +53,8 @@ class Slider {
         output_(slice * g_.output_slice + (layer * g_.height.out + first) * g_.output_row) {
     const Taps z = g_.depth.run(layer, layer + 1).taps;
     layers_ = z.count;
+    // Each row is a stream of its own, so each needs less of a lead.
+    ahead_ = plan.streaming.ahead / 4;
     input_ = static_cast<const typename Op::Element*>(buffers.input) + slice * g_.input_slice +
              z.first * g_.height.in * g_.input_row;
     const i64 top = first * kStride - g_.height.pad_begin;
@@ -78,13 +79,8 @@ class Slider {
     }
   }
 
-  HWY_INLINE void aim(Prefetcher& prefetcher, const Buffers& buffers) const {
-    prefetcher.aim(input_ + offsets_[0] - static_cast<const typename Op::Element*>(buffers.input),
-                   output_);
-  }
-
   // Computes the channels [begin, end), which are at most kVectors vectors.
-  HWY_INLINE void slide(i64 begin, i64 end, Prefetcher& prefetcher) const {
+  HWY_INLINE void slide(i64 begin, i64 end) const {
     Column ring[kKernel - 1][kVectors];
     Column* kept[kKernel - 1];
     POOLTUNE_UNROLL
@@ -97,7 +93,7 @@ class Slider {
     for (i64 start = x, left = width.out; left > 0; --left, start += kStride, output += channels_) {
       for (; x < start + kKernel - 1; ++x)
         take_column(x, width.in, begin, end, kept, [](i64, i64, const Column&) POOLTUNE_INLINE {});
-      prefetcher.advance<4>(ceil_div(end - begin, Op::kLanes));
+
       const i64 counted = std::min(x + 1, width.counted_end) - std::max(start, width.counted_begin);
       if (!Op::kAverages || HWY_UNLIKELY(counted != factors_count)) {
         factors_count = counted;
@@ -122,6 +118,8 @@ class Slider {
                       taps[kKernel - 1] = last[row];
                       sink_.put(add_to_indices<Op>(merge_in_any_order(op_, taps), row_origin),
                                 factors[row], output + row * output_row_ + channel);
+                      if (HWY_UNLIKELY(ahead_ != 0))
+                        sink_.prefetch(output + row * output_row_ + channel + ahead_);
                     }
                   });
     }
@@ -193,6 +191,9 @@ class Slider {
             add_to_indices<Op>(reduce_rows(rows, row), Op::at(x + layer * layer_index_step_)));
       }
     }
+    if (HWY_LIKELY(ahead_ == 0)) return;
+    POOLTUNE_UNROLL
+    for (int row = 0; row < kInputRows; ++row) prefetch(top + ahead_, offsets_[row]);
   }
 
   // With stride 1, two neighbouring windows start with the rows they share, and the compiler
@@ -220,6 +221,7 @@ class Slider {
   i64 output_;
 
   i64 layers_;
+  i64 ahead_;
   i64 layer_index_step_;
   const typename Op::Element* input_;
   bool is_clipped_ = false;
@@ -234,7 +236,7 @@ void slide_rows(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) {
   constexpr i64 kMostChannels = Slider<Op, kShape>::kVectors * Op::kLanes;
   const i64 channels =
       round_up(ceil_div(g.channels, ceil_div(g.channels, kMostChannels)), Op::kLanes);
-  Prefetcher prefetcher(plan.lookahead, buffers.input);
+
   for (i64 count = 0; begin < end; begin += count) {
     const i64 first_plane = begin / g.height.out * plan.layers;
     const i64 first = begin % g.height.out;
@@ -242,9 +244,9 @@ void slide_rows(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) {
     for (i64 plane = first_plane; plane < first_plane + plan.layers; ++plane) {
       const Slider<Op, kShape> slider(plan, buffers, plane / g.depth.out, plane % g.depth.out,
                                       first, count);
-      slider.aim(prefetcher, buffers);
+
       for (i64 channel = 0; channel < g.channels; channel += channels)
-        slider.slide(channel, std::min(channel + channels, g.channels), prefetcher);
+        slider.slide(channel, std::min(channel + channels, g.channels));
     }
   }
 }
@@ -311,7 +313,20 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
     if (fits(shape, geometry)) rows.values.push_back(shape.rows);
   }
   if (rows.values.empty()) return std::nullopt;
-  return WindowOffer{{.space = {{rows}}, .preferred = {{"rows", 4}}, .fitness = 64},
+  const WalkedAxis& width = geometry.width;
+  const i64 group = geometry.height.out > 2 ? 4 : rows.values.front();
+  const double groups = real(geometry.slices * geometry.depth.out) *
+                        vectors_for(geometry.height.out, group) *
+                        vectors_for(geometry.channels, lanes);
+  const double columns = groups * real((width.out - 1) * width.stride + width.kernel);
+  const double loads =
+      columns * real(((group - 1) * width.stride + width.kernel) * geometry.depth.max_taps());
+  const double outputs = groups * real(width.out * group);
+  const Effort effort{
+      loads * (geometry.channels % lanes == 0 ? 1 : 1.5), loads + outputs * real(width.kernel),
+      outputs, 0.5 * columns * real(group) + 150 * groups / vectors_for(geometry.channels, lanes)};
+  return WindowOffer{{.space = {{rows}}, .preferred = {{"rows", group}}},
+                     effort.total_cycles(arithmetic),
                      geometry.output_rows(),
                      true,
                      geometry.channels % lanes == 0};
@@ -322,14 +337,10 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
   const WalkedAxis& depth = geometry.depth;
   const bool shares_layers = depth.max_taps() * depth.out > depth.in &&
                              geometry.slices * geometry.height.out >= 4 * settings.at("threads");
-  Plan plan{{geometry, arithmetic_for(problem, geometry), settings},
-            settings.at("rows"),
-            shares_layers ? depth.out : 1};
+  const Plan plan{{geometry, arithmetic_for(problem, geometry), settings},
+                  settings.at("rows"),
+                  shares_layers ? depth.out : 1};
 
-  plan.lookahead = Lookahead(plan, plan.rows);
-  if (shares_layers) plan.lookahead.follow_layers(plan, plan.rows);
-  plan.lookahead.divide(geometry.width.out *
-                        ceil_div(geometry.channels, lanes_of(plan.arithmetic)));
   return make_share_kernel<ChooseTask>(plan, settings, geometry.output_rows() / plan.layers);
 }
 

@@ -50,7 +50,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
 }
 
 struct Sweeps {
-  static constexpr Packing kPacking = Packing::pairs;
+  static constexpr Packing kPacking = Packing::batched;
   static constexpr bool kTakesRare = false;
 
   template <class Op>
@@ -73,10 +73,15 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   offer_pace(offer, vectors, width.max_taps());
   std::erase_if(offer.space.parameters[0].values,
                 [&](i64 batch) { return arithmetic_for(problem, geometry, batch).is_rare(); });
-  const bool overlaps = width.max_taps() * width.out >= 2 * width.in;
-  const bool can_share = geometry.output_rows() * width.out > 1 || vectors >= 32;
-  offer.fitness = overlaps || geometry.taps() < 16 ? 12 : (can_share ? 55 : 45);
-  return WindowOffer{offer, geometry.output_rows() * width.out * vectors};
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry, 64);
+  const double windows = real(geometry.output_rows() * width.out);
+  const double outputs = windows * vectors_for(geometry.channels, lanes_of(arithmetic));
+  const double rows = real(geometry.row_taps());
+  const double loads = outputs * rows * real(width.max_taps());
+  const Effort effort{loads * (geometry.channels % lanes_of(arithmetic) == 0 ? 0.9 : 1.4), loads,
+                      outputs, 2 * outputs * (rows + 1) + windows * (40 + 20 * rows)};
+  return WindowOffer{offer, effort.total_cycles(arithmetic),
+                     geometry.output_rows() * width.out * vectors};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

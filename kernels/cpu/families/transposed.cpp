@@ -118,7 +118,7 @@ class TransposedKernel : public Kernel {
   bool prefetches_;
 };
 
-std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry,
+std::optional<WindowOffer> offer(const WindowProblem& problem, std::span<const Family> wide,
                                  i64 vector_bytes) {
   const Grouping grouping(problem, vector_bytes);
   const i64 pixel_bytes = grouping.channels * grouping.element_bytes;
@@ -128,8 +128,13 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       grouping.workspace_bytes() > kMostScratchBytes) {
     return std::nullopt;
   }
-  const bool has_short_rows = geometry.output_row * grouping.element_bytes * 4 < vector_bytes;
-  return WindowOffer{{.fitness = has_short_rows ? 61 : 15}, grouping.images / grouping.size()};
+  const WindowProblem inner = interleaved(problem, grouping);
+  const double inner_cycles = cycles_of(Catalog(wide, inner, {}).entries().front().offer, inner);
+  const double vectors = tensors_of(inner).bytes() / real(vector_bytes);
+  return WindowOffer{
+      {},
+      vectors_for(grouping.images, grouping.size()) * (inner_cycles + 3 * vectors + 200),
+      grouping.images / grouping.size()};
 }
 
 }  // namespace
@@ -140,8 +145,8 @@ Family transposed_family(SimdTarget target) {
                                  slide_family(target), totals_family(target)};
   return window_family(
       "transposed", {},
-      [transposer](const WindowProblem& problem, const Geometry& geometry) {
-        return offer(problem, geometry, transposer.vector_bytes);
+      [transposer, wide](const WindowProblem& problem, const Geometry& /*geometry*/) {
+        return offer(problem, wide, transposer.vector_bytes);
       },
       [transposer, wide](const WindowProblem& problem, const Geometry& /*geometry*/,
                          const Settings& settings) {

@@ -42,6 +42,15 @@ HWY_INLINE hn::Vec<D> decode(D tag, hn::Vec<StoredTag<kType, D>> stored) {
   }
 }
 
+// Rounds f32 lanes to nearest even, and saturates them to an 8-bit type.
+template <DType kType, class D>
+HWY_INLINE auto byte_in_low_bits(D tag, hn::Vec<D> value) {
+  const auto bounded = hn::Min(hn::Max(value, hn::Set(tag, kType == DType::i8 ? -128 : 0)),
+                               hn::Set(tag, kType == DType::i8 ? 127 : 255));
+  // Adding 1.5 × 2^23 rounds, and leaves the integer's two's complement in the low bits.
+  return hn::BitCast(hn::RebindToUnsigned<D>(), hn::Add(bounded, hn::Set(tag, 0x1.8p23F)));
+}
+
 // Rounds to nearest even; integers saturate. `kExact`: the lanes hold values of the type, or −inf.
 template <DType kType, bool kExact, class D>
 HWY_INLINE hn::Vec<StoredTag<kType, D>> encode(D tag, hn::Vec<D> value) {
@@ -60,11 +69,7 @@ HWY_INLINE hn::Vec<StoredTag<kType, D>> encode(D tag, hn::Vec<D> value) {
   } else if constexpr (kType == DType::bf16) {
     return to_bf16_bits<kExact>(tag, value);
   } else {
-    const auto bounded = hn::Min(hn::Max(value, hn::Set(tag, kType == DType::i8 ? -128 : 0)),
-                                 hn::Set(tag, kType == DType::i8 ? 127 : 255));
-    // Adding 1.5 × 2^23 rounds, and leaves the integer's two's complement in the low bits.
-    const auto bits =
-        hn::BitCast(hn::RebindToUnsigned<D>(), hn::Add(bounded, hn::Set(tag, 0x1.8p23F)));
+    const auto bits = byte_in_low_bits<kType>(tag, value);
     return hn::BitCast(StoredTag<kType, D>(), hn::TruncateTo(hn::Rebind<uint8_t, D>(), bits));
   }
 }

@@ -105,8 +105,12 @@ struct ByteAverage : PairedSum<kType, int16_t> {
   }
   HWY_INLINE Vector finish(State state, Factor factor) const {
     const Vector odd = state.part[1];
-    const Vector even = kIsSigned ? state.part[0] : hn::Sub(state.part[0], hn::ShiftLeft<8>(odd));
+    const Vector even = even_sums(state);
     return hn::OrAnd(hn::ShiftLeft<8>(mean(odd, factor)), mean(even, factor), hn::Set(Tag(), 0xff));
+  }
+
+  static HWY_INLINE Vector even_sums(State state) {
+    return kIsSigned ? state.part[0] : hn::Sub(state.part[0], hn::ShiftLeft<8>(state.part[1]));
   }
 
  private:
@@ -132,6 +136,77 @@ struct ByteAverage : PairedSum<kType, int16_t> {
 
   Vector ties_away_;
 };
+
+// Longer 8-bit sums, made of a ByteAverage's. Part i is that of byte i of each lane.
+template <DType kType>
+struct LongByteAverage : Reducer<kType, float, 4, 4> {
+  using Base = Reducer<kType, float, 4, 4>;
+  using typename Base::State, typename Base::Tag, typename Base::Vector, typename Base::Indices,
+      typename Base::IndexTag;
+  using Careful = LongByteAverage;
+  using Batch = ByteAverage<kType>;
+  static constexpr bool kAverages = true;
+
+  explicit LongByteAverage(const Arithmetic& arithmetic) : batch(arithmetic), plain_(arithmetic) {}
+
+  static HWY_INLINE Vector factor(double divisor) { return Plain::factor(divisor); }
+  static HWY_INLINE State start(Indices /*first*/) { return widened(Batch::start(Batch::at(0))); }
+  static HWY_INLINE State widened(typename Batch::State sums) {
+    const auto even = hn::BitCast(IndexTag(), Batch::even_sums(sums));
+    const auto odd = hn::BitCast(IndexTag(), sums.part[1]);
+    const auto upper = [](Indices words) POOLTUNE_INLINE {
+      return hn::ConvertTo(Tag(), hn::ShiftRight<16>(words));
+    };
+    return {upper(hn::ShiftLeft<16>(even)), upper(hn::ShiftLeft<16>(odd)), upper(even), upper(odd)};
+  }
+  static HWY_INLINE State merge(State a, State b) {
+    POOLTUNE_UNROLL
+    for (int i = 0; i < 4; ++i) a.part[i] = hn::Add(a.part[i], b.part[i]);
+    return a;
+  }
+  HWY_INLINE Vector finish(State state, Vector factor) const {
+    const hn::RebindToUnsigned<Tag> words;
+    auto bytes = hn::Zero(words);
+    POOLTUNE_UNROLL
+    for (int i = 3; i >= 0; --i) {
+      bytes = hn::OrAnd(hn::ShiftLeft<8>(bytes),
+                        byte_in_low_bits<kType>(Tag(), plain_.finish({state.part[i]}, factor)),
+                        hn::Set(words, 0xff));
+    }
+    return hn::BitCast(Tag(), bytes);
+  }
+
+  Batch batch;
+
+ private:
+  using Plain = Average<kType, float>;
+  Plain plain_;
+};
+
+// For sums whose lanes all end up in one total: a whole vector of elements as f32 lanes with the
+// same sum.
+template <class Op>
+constexpr bool kCondenses =
+    Op::kAverages &&
+    sizeof(typename Op::Lane) == 4 && Op::kType != DType::f32&& Op::kType != DType::f16;
+
+template <DType kType>
+HWY_INLINE hn::Vec<hn::ScalableTag<float>> condensed(
+    hn::Vec<hn::ScalableTag<Stored<kType>>> elements) {
+  const hn::ScalableTag<float> tag;
+  if constexpr (kType == DType::bf16) {
+    const auto pair = Bf16Average::lift(hn::BitCast(tag, elements), Bf16Average::at(0));
+    return hn::Add(pair.part[0], pair.part[1]);
+  } else {
+    const hn::ScalableTag<uint8_t> bytes;
+    constexpr uint8_t kBias = kType == DType::i8 ? 128 : 0;
+    const auto sums = hn::SumsOf8(hn::Xor(hn::BitCast(bytes, elements), hn::Set(bytes, kBias)));
+    const hn::ScalableTag<int32_t> words;
+    return hn::ConvertTo(
+        tag, hn::Sub(hn::BitCast(words, sums),
+                     hn::BitCast(words, hn::Set(hn::ScalableTag<uint64_t>(), 8 * kBias))));
+  }
+}
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

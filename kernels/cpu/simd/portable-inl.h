@@ -79,6 +79,14 @@ HWY_INLINE void store_within(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 ro
   store_first(vector, tag, to, room);
 }
 
+// At least the first `count` lanes, of `room` that are there. Where there are masks, they cost less
+// than the check.
+template <class D>
+HWY_INLINE hn::Vec<D> load_tail(D tag, const hn::TFromD<D>* from, i64 count, i64 room) {
+  return kHasMaskedAccess<hn::TFromD<D>> ? load_first(tag, from, count)
+                                         : load_within(tag, from, room);
+}
+
 constexpr i64 kNoPlainRoom = std::numeric_limits<i64>::max();
 
 // The same, but past the caches where the place allows it, if `plain_room` is kNoPlainRoom. It is
@@ -94,6 +102,14 @@ HWY_INLINE void store_result(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 ro
     }
   }
   store_within(vector, tag, to, room);
+}
+
+// For unrolled loops. It keeps the compiler from working out every address apart, which takes more
+// registers than there are.
+template <class Element>
+HWY_INLINE void move_by(Element*& place, i64 distance) {
+  place += distance;
+  asm("" : "+r"(place));
 }
 
 // The address need not be inside any tensor.

@@ -65,13 +65,6 @@ struct Reducer {
   static HWY_INLINE Vector load_within(const Element* from, i64 room) {
     return from_memory(HWY_NAMESPACE::load_within(MemoryTag(), from, room));
   }
-  // At least the first `count` elements, of `room` that are there. A mask costs nothing where it
-  // exists, and saves the check.
-  static HWY_INLINE Vector load_tail(const Element* from, i64 count, i64 room) {
-    if constexpr (kHasMaskedAccess<Element>)
-      return from_memory(load_first(MemoryTag(), from, count));
-    return load_within(from, room);
-  }
   // Lanes that the elements fill get their bits, which `lift` and `finish` must make sense of.
   static HWY_INLINE Vector from_memory(hn::Vec<MemoryTag> stored) {
     if constexpr (sizeof(Lane) == kPerLane * sizeof(Element)) {

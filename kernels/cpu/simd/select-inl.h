@@ -65,15 +65,19 @@ struct ReducerSwitch {
         return Choose::template with<GeneralNorm<kType>>(arguments...);
     }
     if (arithmetic.reduction == Reduction::sum) {
-      if constexpr (kIsInteger && Choose::kPacking == Packing::pairs) {
+      if constexpr (kIsInteger && Choose::kPacking >= Packing::pairs) {
         if (arithmetic.per_lane == 2)
           return Choose::template with<ByteAverage<kType>>(arguments...);
+      }
+      if constexpr (kIsInteger && Choose::kPacking == Packing::batched) {
+        if (arithmetic.per_lane == 4)
+          return Choose::template with<LongByteAverage<kType>>(arguments...);
       }
       if constexpr (Choose::kTakesRare) {
         if (wide) return Choose::template with<Average<kType, double>>(arguments...);
       }
       using Plain = Average<kType, Narrow>;
-      constexpr bool kPairs = kType == DType::bf16 && Choose::kPacking == Packing::pairs;
+      constexpr bool kPairs = kType == DType::bf16 && Choose::kPacking >= Packing::pairs;
       return packed_or_plain<std::conditional_t<kPairs, Bf16Average, Plain>, Plain>(arithmetic,
                                                                                     arguments...);
     }

@@ -28,11 +28,16 @@ class Sink {
   HWY_INLINE void put(typename Op::State state, typename Op::Factor factor, i64 position,
                       i64 room = Op::kLanes) const {
     // Stores of every index type are most of a kernel's code, so only f32 has them in line.
-    if constexpr (kIsHot<Op> && (!Op::kIndexed || Op::kType == DType::f32)) {
+    if constexpr (Op::kParts > 2 || (kIsHot<Op> && (!Op::kIndexed || Op::kType == DType::f32))) {
       store(state, factor, position, room);
     } else {
       store_out_of_line(state.part[0], state.part[Op::kParts - 1], factor, position, room);
     }
+  }
+
+  // Fetches a place that will be written, unless stores go past the caches.
+  HWY_INLINE void prefetch(i64 position) const {
+    if (plain_room_ != kNoPlainRoom) HWY_NAMESPACE::prefetch(output_, position);
   }
 
  private:

@@ -59,12 +59,22 @@ struct Rows {
   i64 index_step;
 };
 
+// What reduces a batch of rows: the reducer itself, unless it has a narrower one for that.
+template <class Op>
+HWY_INLINE const auto& batch_reducer(const Op& op) {
+  if constexpr (requires { op.batch; })
+    return op.batch;
+  else
+    return op;
+}
+
 // Running totals for the vectors [begin, end) of rows that are at least a vector wide. The last
 // vector of a row overlaps the one before it, so it needs no mask.
 template <class Op>
 class Totals {
  public:
   using State = typename Op::State;
+  using Batch = std::remove_cvref_t<decltype(batch_reducer(std::declval<Op>()))>;
 
   // `states` has room for end − begin.
   HWY_INLINE Totals(State* states, i64 width, i64 begin, i64 end, i64 first_index)
@@ -117,7 +127,19 @@ class Totals {
   }
 
  private:
-  static constexpr i64 kColumns = kMostColumns / Op::kParts;
+  static constexpr i64 kColumns = kMostColumns / Batch::kParts;
+
+  static HWY_INLINE typename Batch::State lifted(const Op& op, const typename Op::Element* from,
+                                                 i64 index) {
+    return batch_reducer(op).lift(Batch::load(from), Batch::at(index));
+  }
+
+  static HWY_INLINE void add_batch(const Op& op, State& total, typename Batch::State batch) {
+    if constexpr (std::is_same_v<Batch, Op>)
+      total = op.merge(total, batch);
+    else
+      total = op.merge(total, op.widened(batch));
+  }
 
   // Takes all the rows but their remainder by `kStreams`.
   template <int kStreams>
@@ -133,11 +155,11 @@ class Totals {
       i64 column = first_column;
       for (State* total = first_total; total < totals_end; ++total, column += Op::kLanes) {
         const typename Op::Element* from = first + std::min(column, last);
-        State batch = op.lift(Op::load(from), Op::at(0));
+        auto batch = lifted(op, from, 0);
         POOLTUNE_UNROLL
         for (int i = 1; i < kStreams; ++i)
-          batch = op.merge(batch, op.lift(Op::load(from + i * distance), Op::at(0)));
-        *total = op.merge(*total, batch);
+          batch = batch_reducer(op).merge(batch, lifted(op, from + i * distance, 0));
+        add_batch(op, *total, batch);
         if (ahead == 0) continue;
         POOLTUNE_UNROLL
         for (int i = 0; i < kStreams; ++i)
@@ -161,18 +183,18 @@ class Totals {
     const typename Op::Element* row = rows.first + column_of(width_, vector);
     const i64 ahead = ahead_;
     i64 index = rows.index;
-    State batch[kCount];
+    typename Batch::State batch[kCount];
     POOLTUNE_UNROLL
-    for (State& state : batch) state = Op::start(Op::at(index));
+    for (auto& state : batch) state = Batch::start(Batch::at(index));
     for (i64 left = rows.count; left > 0; --left, row += rows.pitch, index += rows.index_step) {
       for_each_vector([&](int i) POOLTUNE_INLINE {
-        batch[i] = op.merge(batch[i], op.lift(Op::load(row + i * Op::kLanes), Op::at(index)));
+        batch[i] = batch_reducer(op).merge(batch[i], lifted(op, row + i * Op::kLanes, index));
       });
       if (ahead > 0)
         for_each_vector([&](int i) POOLTUNE_INLINE { prefetch(row + i * Op::kLanes, ahead); });
     }
     State* totals = states_ + (vector - begin_);
-    for_each_vector([&](int i) POOLTUNE_INLINE { totals[i] = op.merge(totals[i], batch[i]); });
+    for_each_vector([&](int i) POOLTUNE_INLINE { add_batch(op, totals[i], batch[i]); });
   }
 
   State* states_;

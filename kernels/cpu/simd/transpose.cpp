@@ -10,14 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 namespace {
 
-// Keeps the compiler from working out every row's address apart, which takes more registers than
-// there are.
-template <class Lane>
-HWY_INLINE void step(Lane*& place, i64 pitch) {
-  place += pitch;
-  asm("" : "+r"(place));
-}
-
 // Transposes 16 bytes of as many rows as a vector has lanes. The loads put each row into the
 // 16-byte block where it belongs, so that only the cheap shuffles within blocks remain.
 template <class Lane>
@@ -39,7 +31,7 @@ HWY_INLINE void transpose_strip(const Lane* from, i64 from_pitch, Lane* to, i64 
     for (int block = kBlocks - 2; block >= 0; --block)
       blocks = hn::IfThenElse(hn::FirstN(words, 4 * (block + 1)), block_at(block), blocks);
     square[row] = hn::BitCast(tag, blocks);
-    step(from, from_pitch);
+    move_by(from, from_pitch);
   }
   POOLTUNE_UNROLL
   for (int round = 1; round < kSide; round *= 2) {
@@ -53,7 +45,7 @@ HWY_INLINE void transpose_strip(const Lane* from, i64 from_pitch, Lane* to, i64 
     for (int i = 0; i < kSide; ++i) square[i] = next[i];
   }
   POOLTUNE_UNROLL
-  for (int i = 0; i < kSide; ++i, step(to, to_pitch)) store_within(square[i], tag, to, room);
+  for (int i = 0; i < kSide; ++i, move_by(to, to_pitch)) store_within(square[i], tag, to, room);
 }
 
 // Strips one after the other along a side of `length`, `kExtent` of it each. The last overlaps the

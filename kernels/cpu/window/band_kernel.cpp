@@ -131,6 +131,13 @@ void BandKernel::sweep_rows(const Band& shape, i64 slice, i64 begin, i64 end,
   for (const Band& band : slice_bands_) visit(band);
 }
 
+double band_cycles(const Geometry& geometry, i64 slices) {
+  const i64 bands = geometry.depth.out * geometry.height.runs();
+  return bands == 1 ? 0
+                    : 60 * static_cast<double>(bands) *
+                          static_cast<double>(ceil_div(geometry.slices, std::max<i64>(slices, 1)));
+}
+
 Parameter tile_parameter(const Geometry& geometry) {
   Parameter tile{"tile", {1}};
   // A tile's inputs are passed over more than once, so they should stay in the first-level cache.

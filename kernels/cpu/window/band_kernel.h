@@ -94,6 +94,9 @@ class BandKernel : public Kernel {
   std::vector<Band> slice_bands_;  // of the first slice, unless they are too many
 };
 
+// What it costs to cut a problem into bands, with so many `slices` in each.
+double band_cycles(const Geometry& geometry, i64 slices);
+
 // The "tile" parameter: about how many output rows a band has, be they of one slice or of several.
 Parameter tile_parameter(const Geometry& geometry);
 

@@ -26,6 +26,8 @@ struct WalkedAxis : Axis {
     return {std::min(inner_end, end) - window, {window * stride - pad_begin, kernel, 0, kernel}};
   }
 
+  i64 runs() const { return out - std::max<i64>(inner_end - inner_begin - 1, 0); }
+
   i64 inner_begin = 0;
   i64 inner_end = 1;
   // Dilation and stride, as steps within the input. Longer ones are never taken there, and could
@@ -57,10 +59,6 @@ struct Geometry {
   bool counts_taps = false;  // indices number the taps of a window, not the cells of a plane
 
   i64 output_rows() const { return slices * depth.out * height.out; }
-  // From one output row's input to the next one's.
-  i64 input_step() const {
-    return (height.adaptive ? height.in / height.out : height.window_step) * input_row;
-  }
   i64 row_taps() const { return depth.max_taps() * height.max_taps(); }
   i64 taps() const { return row_taps() * width.max_taps(); }
 

@@ -35,7 +35,7 @@ Lookahead::Lookahead(const WindowPlan& plan, i64 rows, i64 tile)
   if (plan.streaming.ahead == 0) return;
   const i64 ahead = plan.streaming.ahead * element;
   const i64 row = g.input_row * element;
-  const i64 layer = g.height.in * row;
+  layer = g.height.in * row;
   const i64 line_rows = extent_of(g.height, rows);
   const i64 width = extent_of(g.width, 1) * g.channels * element;
   const double per_row = static_cast<double>(input_size) / static_cast<double>(g.output_rows());
@@ -56,8 +56,9 @@ Lookahead::Lookahead(const WindowPlan& plan, i64 rows, i64 tile)
     streams = std::min(g.depth.max_taps(), step_of(g.depth));
     pitch = g.depth.tap_step * layer;
     per_line = std::min(rows * step_of(g.height), g.height.in) * row;
-    lead = (g.depth.max_taps() - streams) * pitch + (line_rows - 1) * row + width +
-           tile * per_line + ahead / streams;
+    lead_in_layer = (line_rows - 1) * row + width + tile * per_line + ahead / streams;
+    lead = (g.depth.max_taps() - streams) * pitch + lead_in_layer;
+    gap = (step_of(g.depth) - 1) * layer;
   } else {
     streams =
         std::min((rows - 1) * step_of(g.height) + g.height.max_taps(), rows * step_of(g.height));
@@ -71,16 +72,6 @@ Lookahead::Lookahead(const WindowPlan& plan, i64 rows, i64 tile)
                           : width + distance;
     lead = (line_rows - 1) * row - (streams - 1) * pitch + later;
   }
-}
-
-void Lookahead::follow_layers(const WindowPlan& plan, i64 rows) {
-  const Geometry& g = plan.geometry;
-  if (per_line == 0) return;
-  per_output = 0;
-  streams = std::min(g.depth.max_taps(), step_of(g.depth));
-  pitch = g.height.in * g.input_row * element;
-  per_line = extent_of(g.height, rows) * g.input_row * element;
-  lead = (extent_of(g.depth, 2) - streams) * pitch;
 }
 
 }  // namespace pooltune::cpu

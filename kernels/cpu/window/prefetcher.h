@@ -16,9 +16,6 @@ struct Lookahead {
 
   // A line is computed in so many steps.
   void divide(i64 steps) { per_step = ceil_div(per_line, steps); }
-  // For a kernel whose next line is the same one of the next output layer.
-  void follow_layers(const WindowPlan& plan, i64 rows);
-
   // Where windows lie close together, one stream passes through the whole input, this much for
   // each output element. Otherwise it is 0, and there is a stream for each new row or layer.
   double per_output = 0;
@@ -27,6 +24,10 @@ struct Lookahead {
   i64 lead = 0;      // of the first stream
   i64 per_line = 0;  // of each stream; 0 for no prefetching
   i64 per_step = 0;
+  // Where the streams leave a layer, they skip `gap`. They are `lead_in_layer` ahead within it.
+  i64 layer = 0;
+  i64 lead_in_layer = 0;
+  i64 gap = 0;
   i64 element = 1;
   i64 input_size = 0;
 };
@@ -40,14 +41,13 @@ class Prefetcher {
   [[gnu::always_inline]] void aim(i64 input, i64 output) {
     const Lookahead& plan = lookahead_;
     if (plan.per_step == 0) return;
-    const i64 place =
-        plan.lead + (plan.per_output > 0
-                         ? static_cast<i64>(plan.per_output * static_cast<double>(output))
-                         : input * plan.element);
+    i64 place = plan.lead + (plan.per_output > 0
+                                 ? static_cast<i64>(plan.per_output * static_cast<double>(output))
+                                 : input * plan.element);
+    if (plan.gap > 0 && input * plan.element % plan.layer + plan.lead_in_layer >= plan.layer)
+      place += plan.gap;
     next_ = input_ + place;
     rate_ = place < plan.input_size ? plan.per_step : 0;
-    if (output == 0 && plan.per_output > 0)
-      fetch<4>(input_, input_ + std::min(place, plan.input_size));
   }
 
   // `kLines` cache lines are fetched at a time, which should be about what these steps take.

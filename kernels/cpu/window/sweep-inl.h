@@ -60,6 +60,9 @@ struct ChooseSweeps {
   }
 };
 
+// Without a tile to tune, small slices go together, since each band has its cost.
+inline i64 untiled_slices(const Geometry& geometry) { return 4096 / geometry.input_slice; }
+
 // Whether a family can bypass the caches, by stores that are all `whole` vectors, or by staging.
 inline bool can_bypass(const Geometry& geometry, DType dtype, bool whole) {
   return whole || geometry.output_row * size_of(dtype) <= BandKernel::kStageBytes;
@@ -70,11 +73,9 @@ std::unique_ptr<Kernel> make_sweep_kernel(Plan plan, const Settings& settings, i
                                           bool stores_whole_vectors = false) {
   const auto sweeps = ReducerSwitch<ChooseSweeps<Sweeps, Plan>>::call(plan.arithmetic, plan);
   const Geometry& g = plan.geometry;
-  // Without a tile to tune, small slices go together, since each band has its cost.
-  constexpr i64 kBandElements = 4096;
   const i64 slices =
       std::max<i64>(settings.contains("tile") ? settings.at("tile") / (g.depth.out * g.height.out)
-                                              : kBandElements / g.input_slice,
+                                              : untiled_slices(g),
                     1);
   const bool bypass = plan.streaming.bypass;
   const BandKernel::Split split{

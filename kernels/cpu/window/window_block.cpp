@@ -2,6 +2,12 @@
 
 namespace pooltune::cpu {
 
+double taps_per_window(const WalkedAxis& axis, i64 most) {
+  const i64 first = std::max<i64>(axis.out - std::min(most, WindowBlock::kMost), 0) / 2;
+  const WindowBlock block(axis, first, std::min(most, axis.out - first));
+  return static_cast<double>(block.end(block.count - 1)) / static_cast<double>(block.count);
+}
+
 RowBlock Tiling::block(const Geometry& geometry, i64 begin, i64 end) const {
   const Geometry& g = geometry;
   // A tile's rows follow each other, so that the inputs which they share stay in cache.

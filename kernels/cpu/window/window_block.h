@@ -28,6 +28,9 @@ struct WindowBlock {
   Taps taps[kMost];
 };
 
+// About how many taps a block loads for each of its windows, if it may have `most`.
+double taps_per_window(const WalkedAxis& axis, i64 most);
+
 // The output rows of one WindowBlock, and one tile of their width.
 struct RowBlock {
   Taps layers;

@@ -1,20 +1,9 @@
 #include "kernels/cpu/window/window_family.h"
 
-#include "kernels/cpu/parallel.h"
 #include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window/renumbering.h"
 
 namespace pooltune::cpu {
-namespace {
-
-// Roughly the bytes of vector lanes that pass through a core: the input, and a pass per axis.
-double work_of(const Geometry& geometry) {
-  const auto outputs = static_cast<double>(geometry.slices * geometry.output_slice);
-  const auto per_output = static_cast<double>(geometry.row_taps() + geometry.width.max_taps());
-  return 4 * std::max(static_cast<double>(geometry.input_size) + outputs, outputs * per_output / 2);
-}
-
-}  // namespace
 
 Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow offer,
                      PrepareWindow prepare) {
@@ -27,8 +16,7 @@ Family window_family(std::string name, std::vector<std::string> parameters, Offe
     const Geometry geometry(*window);
     std::optional<WindowOffer> offered = offer(*window, geometry);
     if (!offered) return std::nullopt;
-    offered->offer.space.parameters.push_back(threads_parameter(limits, offered->work_units));
-    offered->offer.preferred["threads"] = preferred_threads(limits, work_of(geometry));
+    rate_offer(offered->offer, problem, limits, offered->cycles, offered->work_units);
     if (offered->can_prefetch)
       offer_streaming(offered->offer, problem, limits, offered->can_bypass);
     return std::move(offered->offer);

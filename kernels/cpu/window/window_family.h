@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/cpu/effort.h"
 #include "kernels/cpu/window/geometry.h"
 #include "kernels/schedule/family.h"
 
@@ -8,6 +9,7 @@ namespace pooltune::cpu {
 // What a window family offers, apart from what all have.
 struct WindowOffer {
   Offer offer;
+  double cycles = 0;   // of an Effort
   i64 work_units = 1;  // the most threads that could each have something to do
   bool can_prefetch = true;
   bool can_bypass = false;
@@ -18,8 +20,8 @@ using OfferWindow =
 using PrepareWindow =
     std::function<std::unique_ptr<Kernel>(const WindowProblem&, const Geometry&, const Settings&)>;
 
-// A family for window problems. This adds what all have in common: the "threads" and "stream"
-// parameters, and indices into the whole tensor.
+// A family for window problems. This adds what all have in common: the fitness, the "threads" and
+// "stream" parameters, and indices into the whole tensor.
 Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow offer,
                      PrepareWindow prepare);
 
