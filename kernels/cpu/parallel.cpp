@@ -38,7 +38,7 @@ i64 threads_for_cycles(const Limits& limits, double cycles) {
 }
 
 i64 preferred_threads(const Limits& limits, double bytes) {
-  constexpr double kBytesPerCycle = 43;  // from the second-level cache
+  constexpr double kBytesPerCycle = 32;  // from the second-level cache
   return threads_for_cycles(limits, bytes / kBytesPerCycle);
 }
 

@@ -20,8 +20,8 @@ void parallel_for(const Launch& launch, i64 tasks, const Task& task) {
 // are `units` of work to share.
 Parameter threads_parameter(const Limits& limits, i64 units);
 
-// A fork and join takes about a microsecond.
-inline constexpr double kForkCycles = 3500;
+// A fork and join takes one or two microseconds.
+inline constexpr double kForkCycles = 5500;
 
 // As many threads as will each have enough of the work to pay for waking them.
 i64 threads_for_cycles(const Limits& limits, double cycles);

@@ -10,28 +10,31 @@ namespace pooltune::cpu {
 
 Streaming::Streaming(const Settings& settings, DType dtype) {
   // Far enough to cover the latency, and near enough to stay in the first-level cache.
-  constexpr std::array<i64, 4> kBytesAhead{0, 2 << 10, 8 << 10, 8 << 10};
-  const i64 level = settings.contains("stream") ? settings.at("stream") : 0;
-  ahead = kBytesAhead.at(level) / size_of(dtype);
-  bypass = level == 3;
+  constexpr std::array<i64, 3> kBytesAhead{0, 2 << 10, 8 << 10};
+  if (settings.contains("stream")) ahead = kBytesAhead.at(settings.at("stream")) / size_of(dtype);
+  bypass = settings.contains("bypass") && settings.at("bypass") == 1;
 }
 
-Parameter stream_parameter(double bytes, const Limits& limits, bool can_bypass) {
+void add_streaming(Space& space, double bytes, const Limits& limits, bool can_bypass) {
   Parameter stream{"stream", {0, 1}};
   if (limits.cold || bytes > 4e6) stream.values.push_back(2);
-  if (can_bypass && bytes > kBypassBytes) stream.values.push_back(3);
-  return stream;
+  space.parameters.push_back(stream);
+  if (can_bypass && bytes > kBypassBytes) space.parameters.push_back({"bypass", {0, 1}});
 }
 
-void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits, bool can_bypass) {
+void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits,
+                     Prefetches prefetches, bool can_bypass) {
   const Tensors tensors = tensors_of(problem);
   const double bytes = tensors.bytes();
   const double written = bytes - static_cast<double>(tensors.input.bytes());
-  if (bytes < 32e3) return;
-  offer.space.parameters.push_back(
-      stream_parameter(bytes, limits, can_bypass && 32 * written > bytes));
-  offer.preferred["stream"] =
-      bytes > 16e6 || limits.cold ? 3 : (bytes > 1.2e6 * limits.threads ? 1 : 0);
+  if (bytes < 32e3 || prefetches == Prefetches::never) return;
+  add_streaming(offer.space, bytes, limits, can_bypass && 32 * written > bytes);
+  const bool is_near =
+      prefetches == Prefetches::from_memory ||
+      (prefetches == Prefetches::from_last_cache && bytes < 1.2e6 * limits.threads);
+  const bool is_far = bytes > kFarBytes || limits.cold;
+  offer.preferred["stream"] = is_far ? 2 : (is_near ? 0 : 1);
+  offer.preferred["bypass"] = is_far ? 1 : 0;
 }
 
 void copy_bypassing(std::byte* to, const std::byte* from, i64 bytes) {

@@ -93,14 +93,14 @@ class Windows {
     }
   }
 
-  // Takes pixels `kUnroll` at a time, and gives how many are left. That is for those with fewer
-  // vectors than that.
+  // For spans of `count` outputs, which are fewer than `kUnroll` vectors. Takes that many of them
+  // at a time, and gives how many are left.
   template <int kUnroll>
-  HWY_INLINE i64 reduce_pixels(Place& first, Place next, i64 pixels, i64 output_end,
+  HWY_INLINE i64 reduce_pixels(Place& first, Place next, i64 pixels, i64 count, i64 output_end,
                                Prefetcher& prefetcher) const {
-    const i64 last = std::max<i64>(next.output - kLanes, 0);
+    const i64 last = std::max<i64>(count - kLanes, 0);
     for (; pixels >= kUnroll; pixels -= kUnroll, first = first.after(kUnroll, next)) {
-      for (i64 lane = 0; lane < next.output; lane += kLanes) {
+      for (i64 lane = 0; lane < count; lane += kLanes) {
         prefetcher.advance<kUnroll>(kUnroll);
         const Place place = first.after(std::min(lane, last), kNextLane);
         reduce<kUnroll, !kListed>(place, next, output_end - place.output);
@@ -185,21 +185,35 @@ HWY_NOINLINE void sweep(const Plan& plan, const Band& band, const Buffers& buffe
   const Place next{g.width.window_step * channels, channels, Op::kIndexed ? g.index_advance() : 0};
   const bool is_flat = plan.is_flat;
   Prefetcher prefetcher(plan.lookahead, buffers.input);
-  for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
-    const i64 output_end = line.output + band.column_end * channels;
+  const auto reduce_spans = [&](Place place, Place step, i64 spans, i64 count,
+                                i64 output_end) POOLTUNE_INLINE {
+    if (kUnroll > 1 && count < kUnroll * Op::kLanes)
+      spans = windows.template reduce_pixels<kUnroll>(place, step, spans, count, output_end,
+                                                      prefetcher);
+    for (; spans > 0; --spans, place = place.after(1, step))
+      windows.template reduce_span<kUnroll>(place, count, output_end, prefetcher);
+  };
+  // Short rows would spend their time on setting up runs, so each place goes through all the slices
+  // instead. A store that runs past a narrow pixel needs the other order.
+  const bool by_slices =
+      band.slices >= 4 && g.width.out < 4 * g.width.runs() && channels >= Op::kLanes;
+  const Place next_slice{g.input_slice, g.output_slice, 0};
+  Band walked = band;
+  if (by_slices) walked.slices = 1;
+  for_each_line(g, walked, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
+    const i64 output_end =
+        by_slices ? std::numeric_limits<i64>::max() / 2 : line.output + band.column_end * channels;
     prefetcher.aim(line.input + band.column_begin * next.input,
                    line.output + band.column_begin * channels);
     for (i64 x = band.column_begin; x < band.column_end;) {
-      const auto [pixels, column] = g.width.run(x, band.column_end);
+      auto [pixels, column] = g.width.run(x, band.column_end);
+      if (by_slices && !is_flat) pixels = 1;
       windows.use(column);
-      Place place{line.input + column.first * channels, line.output + x * channels,
-                  line.number * g.row_weight(column) + g.first_index(column)};
-      const i64 span = is_flat ? pixels * channels : channels;
-      i64 left = is_flat ? 1 : pixels;
-      if (kUnroll > 1 && span < kUnroll * Op::kLanes)
-        left = windows.template reduce_pixels<kUnroll>(place, next, left, output_end, prefetcher);
-      for (; left > 0; --left, place = place.after(1, next))
-        windows.template reduce_span<kUnroll>(place, span, output_end, prefetcher);
+      const Place place{line.input + column.first * channels, line.output + x * channels,
+                        line.number * g.row_weight(column) + g.first_index(column)};
+      reduce_spans(place, by_slices ? next_slice : next,
+                   by_slices ? band.slices : (is_flat ? 1 : pixels),
+                   is_flat ? pixels * channels : channels, output_end);
       x += pixels;
     }
   });
@@ -253,13 +267,19 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const double loads = vectors * real(geometry.taps());
   const double loops =
       unroll.values.size() > 1 ? 0 : vectors * real(geometry.row_taps()) + loads / 3;
-  const Effort effort{loads * (geometry.channels % lanes == 0 ? 1 : 1.5), loads, vectors,
-                      loops + rows * (3 * spans + 20 * real(width.runs())) +
-                          band_cycles(geometry, untiled_slices(geometry))};
+  const Effort effort{
+      loads * (geometry.channels % lanes == 0 ? 1 : 1.5), loads, vectors,
+      loops +
+          rows * (3 * spans +
+                  20 * real(width.runs()) /
+                      real(geometry.channels < lanes
+                               ? 1
+                               : std::clamp<i64>(untiled_slices(geometry), 1, geometry.slices))) +
+          band_cycles(geometry, untiled_slices(geometry))};
   return WindowOffer{{.space = {{unroll}}, .preferred = {{"unroll", 4}}},
                      effort.total_cycles(arithmetic_for(problem, geometry)),
                      std::max(geometry.output_rows(), width.out),
-                     true,
+                     Prefetches::from_memory,
                      can_bypass(geometry, problem.dtype, geometry.channels % lanes == 0)};
 }
 

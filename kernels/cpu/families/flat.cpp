@@ -239,10 +239,15 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const double vectors = vectors_for(geometry.input_size, lanes);
   const double loads = vectors * real(geometry.row_taps());
   const double picks = vectors * real(width.taps());
+  const bool is_unrolled =
+      geometry.width.kernel == 3 || (geometry.width.kernel == 5 && geometry.row_taps() == 5);
   const Effort effort{1.3 * loads, loads + picks, vectors,
-                      picks * (geometry.width.kernel <= 5 ? 0.4 : 1.2) + 300};
-  return WindowOffer{
-      {}, effort.total_cycles(arithmetic), ceil_div(geometry.input_size, lanes), true, true};
+                      (is_unrolled ? 0.4 * picks : 1.2 * (picks + loads) + 3 * vectors) + 300};
+  return WindowOffer{{},
+                     effort.total_cycles(arithmetic),
+                     ceil_div(geometry.input_size, lanes),
+                     Prefetches::from_last_cache,
+                     true};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

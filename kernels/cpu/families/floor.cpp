@@ -134,8 +134,9 @@ class FloorKernel : public Kernel {
 
 std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   const Traffic traffic = traffic_of(problem, kCacheLine);
-  const Parameter level = stream_parameter(tensors_of(problem).bytes(), limits, true);
-  return Offer{{{{"streams", {1, 2, 4}}, level, threads_parameter(limits, traffic.total() >> 15)}}};
+  Offer offer{{{{"streams", {1, 2, 4}}, threads_parameter(limits, traffic.total() >> 15)}}};
+  add_streaming(offer.space, tensors_of(problem).bytes(), limits, true);
+  return offer;
 }
 
 std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings,
@@ -146,7 +147,7 @@ std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings
 }  // namespace
 
 Family floor_family() {
-  return {"floor", Role::floor, {"stream", "streams", "threads"}, offer, prepare};
+  return {"floor", Role::floor, {"bypass", "stream", "streams", "threads"}, offer, prepare};
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

@@ -113,7 +113,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   return WindowOffer{{.space = {{tile_parameter(geometry)}}, .preferred = {{"tile", 256}}},
                      effort.total_cycles(arithmetic_for(problem, geometry)),
                      std::max(geometry.output_rows(), ceil_div(geometry.output_row, lanes)),
-                     false};
+                     Prefetches::never};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

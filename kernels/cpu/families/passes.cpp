@@ -185,7 +185,9 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       problem.has_empty_window())
     return std::nullopt;
   const i64 block_rows =
-      std::min(geometry.height.out, static_cast<i64>(overlap(geometry.height)) + 2);
+      geometry.height.dilation > 1
+          ? 1
+          : std::min(geometry.height.out, static_cast<i64>(overlap(geometry.height)) + 2);
   Parameter rows{"rows", {1}};
   Parameter vectors{"vectors", {1}};
   for (const i64 count : {2, 4, 8, 16}) {
@@ -199,15 +201,15 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   };
   const Space space{{rows, vectors}, is_roomy};
   if (space.enumerate().empty()) return std::nullopt;
-  const Settings preferred = space.nearest({{"rows", 16}, {"vectors", 2}});
+  const Settings preferred = space.nearest({{"rows", 16}, {"vectors", block_rows > 2 ? 2 : 4}});
   const double row_vectors = real(geometry.output_rows()) * vectors_for(geometry.channels, lanes);
   const double columns = row_vectors * real(geometry.width.in);
   const double outputs = row_vectors * real(geometry.width.out);
   const double loads = columns * taps_per_window(geometry.height, preferred.at("rows")) *
                        real(geometry.depth.max_taps());
   const double reloads = outputs * taps_per_window(geometry.width, WindowBlock::kMost);
-  const double spills = (3 * (columns + outputs) + 0.6 * reloads) *
-                        (arithmetic.reduction == Reduction::argmax ? 2 : 1);
+  const double spills =
+      (5 * (columns + outputs) + reloads) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
   const Effort effort{
       1.5 * loads, loads + reloads + columns + outputs, outputs,
       spills + real(geometry.output_rows()) *
@@ -215,7 +217,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   return WindowOffer{{space, preferred},
                      effort.total_cycles(arithmetic),
                      std::max(geometry.output_rows(), geometry.width.out),
-                     true,
+                     Prefetches::from_memory,
                      geometry.channels % lanes == 0};
 }
 

@@ -303,15 +303,16 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       columns * taps_per_window(geometry.height, 8) * real(geometry.depth.max_taps());
   const double reloads = rows * loads_per_row(geometry, lanes, best_group(geometry, lanes));
   const double outputs = rows * real(output_vectors(geometry, lanes));
-  const Effort effort{1.5 * loads, loads + columns + reloads, outputs,
-                      3 * columns + reloads + rows * (70 + (flat ? 0 : 20 * real(width.runs())))};
+  const Effort effort{
+      1.5 * loads, loads + columns + reloads, outputs,
+      4 * columns + 1.2 * reloads + rows * (70 + (flat ? 0 : 20 * real(width.runs())))};
   const i64 window_kib = width.max_taps() * geometry.channels * arithmetic.lane_bytes() >> 10;
   return WindowOffer{
       {.space = {{tile}},
        .preferred = {{"kib", std::max<i64>(geometry.channels > 2 ? 8 : 4, 4 * window_kib)}}},
       effort.total_cycles(arithmetic),
       std::max(geometry.output_rows(), width.out),
-      true,
+      Prefetches::from_memory,
       (flat ? geometry.output_row : geometry.channels) % lanes == 0};
 }
 

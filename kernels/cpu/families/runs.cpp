@@ -12,6 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace pooltune::cpu::HWY_NAMESPACE {
 namespace {
 
+constexpr i64 kBatchVectors = 256;
+
 // Collects the States of consecutive outputs, and stores their totals a vector at a time.
 template <class Op>
 class Folder {
@@ -147,11 +149,17 @@ class RowReader {
     }
     State front = Op::start(Op::at(index));
     i64 tap = 0;
-    for (; kIsHot<Op> && tap + 4 * kLanes <= whole; tap += 4 * kLanes) {
-      front = op_.merge(
-          front, op_.merge(op_.merge(vector_at(tap), vector_at(tap + kLanes)),
-                           op_.merge(vector_at(tap + 2 * kLanes), vector_at(tap + 3 * kLanes))));
-      prefetch_from(tap, 4);
+    // Each batch is summed apart, which keeps long sums accurate.
+    while (tap + 4 * kLanes <= whole) {
+      State batch = Op::start(Op::at(index));
+      for (const i64 last = std::min(tap + kBatchVectors * kLanes, whole) - 4 * kLanes; tap <= last;
+           tap += 4 * kLanes) {
+        batch = op_.merge(
+            batch, op_.merge(op_.merge(vector_at(tap), vector_at(tap + kLanes)),
+                             op_.merge(vector_at(tap + 2 * kLanes), vector_at(tap + 3 * kLanes))));
+        prefetch_from(tap, 4);
+      }
+      front = op_.merge(front, batch);
     }
     for (; tap < whole; tap += kLanes) {
       front = op_.merge(front, vector_at(tap));
@@ -280,7 +288,8 @@ struct Sweeps {
 Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
   const i64 vectors_per_row = ceil_div(geometry.width.max_taps(), kVectorBytes / 4);
   return arithmetic_of(
-      problem, {.chain = geometry.row_taps() + vectors_per_row, .packing = Sweeps::kPacking});
+      problem, {.chain = geometry.row_taps() + kBatchVectors / 4 + vectors_per_row / kBatchVectors,
+                .packing = Sweeps::kPacking});
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
@@ -303,8 +312,10 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const Effort effort{
       1.3 * loads, loads + 2 * windows, windows / real(lanes),
       1.5 * windows + window_rows + 40 * series + band_cycles(geometry, untiled_slices(geometry))};
-  return WindowOffer{
-      {}, effort.total_cycles(arithmetic), std::max(geometry.output_rows(), width.out)};
+  return WindowOffer{{},
+                     effort.total_cycles(arithmetic),
+                     std::max(geometry.output_rows(), width.out),
+                     Prefetches::always};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

@@ -356,14 +356,18 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
       segments->width / std::max(lanes_of(arithmetic_for(*segments, 1)), kVectorBytes / 4);
   Offer offer;
   rate_offer(offer, problem, limits, cycles_for(*segments), segments->rows);
-  offer_pace(offer, vectors, segments->rows);
+  // The largest batch is always there, since the kernel can go over to wider lanes.
+  const i64 typical_rows = segments->rows / segments->count;
+  offer_pace(offer, problem, vectors, segments->rows, [&](i64 batch) {
+    return batch == 64 || ((segments->length > 0 ? 1 : 4) * typical_rows / batch <= kMaxF32Chain);
+  });
   // For narrow rows, "unroll" is how many vectors a short segment may have.
   if (vectors == 0) {
-    const i64 typical = segments->rows / segments->count * segments->width / (kVectorBytes / 4);
+    const i64 typical = typical_rows * segments->width / (kVectorBytes / 4);
     offer.space.parameters[1].values = {1, 2, 8};
     offer.preferred["unroll"] = typical < 1 ? 2 : (typical < 8 ? 8 : 1);
   }
-  offer_streaming(offer, problem, limits, false);
+  offer_streaming(offer, problem, limits, Prefetches::from_last_cache, false);
   return offer;
 }
 

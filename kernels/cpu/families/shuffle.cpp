@@ -118,27 +118,36 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   if (paired == 0) return std::nullopt;
   Parameter loads{"loads", {2}};
   if (2 * single > paired) loads.values = {1, 2};
+  const auto steps_for = [&](i64 outputs) { return vectors_for(geometry.output_row, outputs); };
+  const i64 preferred_loads = loads.values.size() > 1 && geometry.row_taps() > 1 &&
+                                      steps_for(single) < 1.4 * steps_for(paired)
+                                  ? 1
+                                  : 2;
+  const double steps_per_row = steps_for(preferred_loads == 1 ? single : paired);
+  const double steps = real(geometry.output_rows()) * steps_per_row;
   // Walking across suits long rows; short ones would spend their time fetching patterns.
   const Parameter tile = tile_parameter(geometry);
-  const i64 preferred_tile =
-      geometry.output_row > 8 * paired && geometry.row_taps() < 3 ? 1 : tile.values.back();
-  const i64 preferred_loads = 4 * single > 3 * paired && geometry.row_taps() > 1 ? 1 : 2;
-  const double steps = real(geometry.output_rows()) *
-                       vectors_for(geometry.output_row, preferred_loads == 1 ? single : paired);
+  i64 preferred_tile = tile.values.back();
+  if (steps_per_row > 1 && preferred_tile > 16 && geometry.height.out > 16) preferred_tile = 16;
+  if (steps_per_row > 8 && (preferred_tile < 16 || geometry.row_taps() == 1)) preferred_tile = 1;
+  const double walks =
+      geometry.height.out == 1 ? 0 : real(geometry.slices * geometry.depth.out) * steps_per_row;
   const double rows = real(geometry.row_taps());
   const double picks =
       steps * real(geometry.width.max_taps()) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
-  const bool is_unrolled = geometry.row_taps() <= 4 && geometry.width.max_taps() <= 3;
-  const Effort effort{steps * rows * real(preferred_loads),
+  const bool is_unrolled =
+      geometry.row_taps() <= 4 && geometry.width.max_taps() >= 2 && geometry.width.max_taps() <= 3;
+  const Effort effort{1.3 * steps * rows * real(preferred_loads),
                       steps * rows * real(preferred_loads) + picks, steps,
-                      is_unrolled ? 0.3 * picks : picks + steps * (rows + 3)};
+                      12 * walks + (is_unrolled ? 0.3 * picks : picks + steps * (rows + 3))};
   return WindowOffer{
       {.space = {{loads, tile}},
        .preferred = {{"loads", preferred_loads}, {"tile", preferred_tile}}},
       effort.total_cycles(arithmetic) +
           band_cycles(geometry, preferred_tile / (geometry.depth.out * geometry.height.out)),
       geometry.output_rows() * ceil_div(geometry.output_row, 64 * lanes),
-      true,
+      geometry.height.out > 8 && preferred_tile > 1 ? Prefetches::always
+                                                    : Prefetches::from_last_cache,
       can_bypass(geometry, problem.dtype, ShuffleProgram::fills_vectors(geometry, lanes))};
 }
 

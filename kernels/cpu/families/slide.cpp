@@ -314,7 +314,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   }
   if (rows.values.empty()) return std::nullopt;
   const WalkedAxis& width = geometry.width;
-  const i64 group = geometry.height.out > 2 ? 4 : rows.values.front();
+  const i64 group = geometry.height.out > 2 && width.stride == 1 ? 4 : rows.values.front();
   const double groups = real(geometry.slices * geometry.depth.out) *
                         vectors_for(geometry.height.out, group) *
                         vectors_for(geometry.channels, lanes);
@@ -328,7 +328,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   return WindowOffer{{.space = {{rows}}, .preferred = {{"rows", group}}},
                      effort.total_cycles(arithmetic),
                      geometry.output_rows(),
-                     true,
+                     Prefetches::from_memory,
                      geometry.channels % lanes == 0};
 }
 

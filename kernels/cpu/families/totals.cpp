@@ -70,9 +70,8 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const WalkedAxis& width = geometry.width;
   if (vectors == 0 || width.max_taps() < 4 || problem.has_empty_window()) return std::nullopt;
   Offer offer;
-  offer_pace(offer, vectors, width.max_taps());
-  std::erase_if(offer.space.parameters[0].values,
-                [&](i64 batch) { return arithmetic_for(problem, geometry, batch).is_rare(); });
+  offer_pace(offer, problem, vectors, width.max_taps(),
+             [&](i64 batch) { return !arithmetic_for(problem, geometry, batch).is_rare(); });
   const Arithmetic arithmetic = arithmetic_for(problem, geometry, 64);
   const double windows = real(geometry.output_rows() * width.out);
   const double outputs = windows * vectors_for(geometry.channels, lanes_of(arithmetic));
@@ -81,7 +80,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const Effort effort{loads * (geometry.channels % lanes_of(arithmetic) == 0 ? 0.9 : 1.4), loads,
                       outputs, 2 * outputs * (rows + 1) + windows * (40 + 20 * rows)};
   return WindowOffer{offer, effort.total_cycles(arithmetic),
-                     geometry.output_rows() * width.out * vectors};
+                     geometry.output_rows() * width.out * ceil_div(vectors, kMostColumns)};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,

@@ -130,10 +130,13 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, std::span<const F
   }
   const WindowProblem inner = interleaved(problem, grouping);
   const double inner_cycles = cycles_of(Catalog(wide, inner, {}).entries().front().offer, inner);
+  // Smaller elements take more shuffles, and a larger scratch is further away.
+  const double per_vector =
+      (grouping.element_bytes == 1 ? 5 : 3.2) + (grouping.workspace_bytes() > 64 << 10 ? 2.5 : 0);
   const double vectors = tensors_of(inner).bytes() / real(vector_bytes);
   return WindowOffer{
       {},
-      vectors_for(grouping.images, grouping.size()) * (inner_cycles + 3 * vectors + 200),
+      vectors_for(grouping.images, grouping.size()) * (inner_cycles + per_vector * vectors + 200),
       grouping.images / grouping.size()};
 }
 

@@ -33,20 +33,25 @@ inline Pace pace_of(const Settings& settings, DType dtype) {
   return {settings.at("batch"), settings.at("unroll"), Streaming(settings, dtype).ahead};
 }
 
-// Adds the parameters for so many vectors of columns and rows; "batch" goes first.
-inline void offer_pace(Offer& offer, i64 vectors, i64 rows) {
+// Adds the parameters for so many vectors of columns and rows. `is_accurate(batch)` rules out those
+// that would make a sum's chain of batches too long.
+inline void offer_pace(Offer& offer, const Problem& problem, i64 vectors, i64 rows,
+                       const std::function<bool(i64)>& is_accurate) {
   Parameter batch{"batch", {64}};
   if (vectors > 2) batch.values = {4};
   if (vectors > kMostColumns) batch.values = {1, 4};
   for (const i64 count : {8, 16, 64}) {
     if (batch.values.back() < std::min(count, rows)) batch.values.push_back(count);
   }
+  std::erase_if(batch.values, std::not_fn(is_accurate));
   Parameter unroll{"unroll", {1}};
   if (vectors >= 2) unroll.values.push_back(2);
   if (vectors > 2) unroll.values.push_back(kMostColumns);
   offer.space.parameters.insert(offer.space.parameters.begin(), {batch, unroll});
-  offer.preferred.insert({{"batch", vectors > kMostColumns ? 4 : 64},
-                          {"unroll", vectors > kMostColumns ? 1 : kMostColumns}});
+  const bool is_wide = vectors > kMostColumns;
+  // From memory, one stream is fastest.
+  offer.preferred["batch"] = is_wide ? (tensors_of(problem).bytes() > kFarBytes ? 1 : 4) : 64;
+  offer.preferred["unroll"] = is_wide ? 1 : kMostColumns;
 }
 
 // Rows at even distances, whose indices also rise evenly.
@@ -160,10 +165,8 @@ class Totals {
         for (int i = 1; i < kStreams; ++i)
           batch = batch_reducer(op).merge(batch, lifted(op, from + i * distance, 0));
         add_batch(op, *total, batch);
-        if (ahead == 0) continue;
-        POOLTUNE_UNROLL
-        for (int i = 0; i < kStreams; ++i)
-          prefetch(from, i * distance + ahead / std::min(kStreams, 2));
+        // Several streams are slower with prefetching.
+        if (kStreams == 1 && ahead != 0) prefetch(from, ahead);
       }
     }
     rows.count -= kStreams * length;

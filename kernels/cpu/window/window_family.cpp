@@ -1,13 +1,12 @@
 #include "kernels/cpu/window/window_family.h"
 
-#include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window/renumbering.h"
 
 namespace pooltune::cpu {
 
 Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow offer,
                      PrepareWindow prepare) {
-  parameters.insert(parameters.end(), {"stream", "threads"});
+  parameters.insert(parameters.end(), {"bypass", "stream", "threads"});
   Family family{.name = std::move(name), .parameters = std::move(parameters)};
   family.offer = [offer = std::move(offer)](const Problem& problem,
                                             const Limits& limits) -> std::optional<Offer> {
@@ -17,8 +16,8 @@ Family window_family(std::string name, std::vector<std::string> parameters, Offe
     std::optional<WindowOffer> offered = offer(*window, geometry);
     if (!offered) return std::nullopt;
     rate_offer(offered->offer, problem, limits, offered->cycles, offered->work_units);
-    if (offered->can_prefetch)
-      offer_streaming(offered->offer, problem, limits, offered->can_bypass);
+
+    offer_streaming(offered->offer, problem, limits, offered->prefetches, offered->can_bypass);
     return std::move(offered->offer);
   };
   family.prepare = [prepare = std::move(prepare)](const Problem& problem, const Settings& settings,

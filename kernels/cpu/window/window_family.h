@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/cpu/effort.h"
+#include "kernels/cpu/streaming.h"
 #include "kernels/cpu/window/geometry.h"
 #include "kernels/schedule/family.h"
 
@@ -11,7 +12,7 @@ struct WindowOffer {
   Offer offer;
   double cycles = 0;   // of an Effort
   i64 work_units = 1;  // the most threads that could each have something to do
-  bool can_prefetch = true;
+  Prefetches prefetches = Prefetches::from_last_cache;
   bool can_bypass = false;
 };
 
