@@ -11,3 +11,6 @@ foreach(percent IN ITEMS 100 125 300)
   target_compile_definitions(slowed_${percent} PRIVATE "SLOWDOWN=(${percent} / 100.0)")
   target_link_libraries(slowed_${percent} PRIVATE pooltune)
 endforeach()
+
+add_executable(write_cubins EXCLUDE_FROM_ALL gpu_code/write_cubins.cpp)
+target_link_libraries(write_cubins PRIVATE pooltune_tuner)

@@ -13,6 +13,8 @@ Array = Any
 # One way in which a peer can run a layer: a call, and a function that gives its output afterwards.
 Way = tuple[Callable[[], object], Callable[[], Array]]
 Ways = Iterator[Callable[[], Way]]
+# Times a peer afresh, in microseconds. It is told the floor, below which no credit takes a peer.
+Timer = Callable[[float], float]
 
 DTYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "u8": np.uint8}
 HUGE_PAGE = 2 << 20
@@ -45,6 +47,7 @@ class Layer:
     def __post_init__(self) -> None:
         self.op: str = self.config["op"]
         self.dtype: str = self.config["dtype"]
+        self.has_windows = self.op in ("max_pool", "avg_pool")
         self.is_last = self.config.get("layout") == "channels_last"
         shape = self.config.get("shape", [])
         self.spatial: list[int] = shape[1:-1] if self.is_last else shape[2:]
@@ -90,8 +93,8 @@ class Layer:
 
     def new_output(self, dtype: Any = None) -> Array:
         """In the problem's own layout."""
-        first = (*self.channels_first(self.input).shape[:2], *self.out)
-        shape = (first[0], *first[2:], first[1]) if self.is_last else first
+        batch, channels = self.config["shape"][0], self.config["shape"][-1 if self.is_last else 1]
+        shape = (batch, *self.out, channels) if self.is_last else (batch, channels, *self.out)
         return allocate(shape, dtype or DTYPES[self.dtype])
 
     @cached_property
@@ -101,7 +104,11 @@ class Layer:
     @cached_property
     def expected(self) -> Array:
         """The first and the last channel's result, channels-first."""
-        values = self.channels_first(self.input)[:, [0, -1]].astype(np.float64)
+        return self.pooled(self.channels_first(self.input)[:, [0, -1]])
+
+    def pooled(self, planes: Array) -> Array:
+        """The reference's result for any channels-first part of the input."""
+        values = planes.astype(np.float64)
         for axis, size in enumerate(self.spatial):
             windows = self.windows(axis)
             longest = max(map(len, windows))
@@ -117,9 +124,48 @@ class Layer:
         return values
 
     def is_right(self, output: Array) -> bool:
-        """`output` is in the problem's own layout. Peers round as they like."""
-        found = self.channels_first(np.asarray(output))[:, [0, -1]].astype(np.float64)
+        """`output` is in the problem's own layout."""
+        return self.agrees(self.channels_first(np.asarray(output))[:, [0, -1]], self.expected)
+
+    def agrees(self, found: Array, expected: Array) -> bool:
+        """Peers round as they like."""
         tolerance = {"f32": 1e-5, "f16": 2e-3, "bf16": 2e-2, "u8": 1}[self.dtype]
-        return found.shape == self.expected.shape and bool(
-            np.allclose(found, self.expected, rtol=0, atol=tolerance)
+        return found.shape == expected.shape and bool(
+            np.allclose(found.astype(np.float64), expected, rtol=0, atol=tolerance)
         )
+
+
+@dataclass
+class Case:
+    """Inputs for an operator that has two, and pooltune's output for them."""
+
+    data: Array
+    second: Array
+    output: Array
+
+    def is_right(self, output: Array) -> bool:
+        # An empty sequence's result is a matter of convention.
+        return bool(np.allclose(np.nan_to_num(output, neginf=0), self.output, atol=2e-3))
+
+
+def second_input(layer: Layer) -> Array:
+    """Drawn as pooltune draws those that it times on."""
+    random, config = np.random.default_rng(0), layer.config
+    if layer.op == "sequence_pool":
+        spec = config["lengths"]
+        bits = np.arange(1, spec["count"] + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        bits += np.uint64(spec["seed"])
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+        lengths = spec["min"] + bits % np.uint64(spec["max"] - spec["min"] + 1)
+        return np.concatenate([[0], lengths.astype(np.int64).cumsum()])
+    extents = np.array(layer.spatial, np.float64)
+    if layer.op == "bilinear_sample":
+        shape = (config["shape"][0], config["points"], 2)
+        return random.uniform(-0.75, extents - 0.25, shape).astype(np.float32)
+    count, extents = config["rois"], extents[::-1]
+    sides = 2 * (extents / 4) ** random.random((count, 1)) * random.uniform(0.7, 1.4, (count, 2))
+    starts = random.uniform(0, extents - sides)
+    images = random.integers(0, config["shape"][0], (count, 1))
+    corners = np.hstack([starts, starts + sides]) / config["spatial_scale"]
+    return np.hstack([images, corners]).astype(np.float32)

@@ -4,6 +4,7 @@ import json
 import math
 import random
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,14 @@ Config = dict[str, Any]
 @dataclass
 class Suite:
     problems: list[Config]
+    # The speed-up that is aimed at, channels-first and channels-last.
+    targets: tuple[float, float] = (2, 2)
+    # A problem within so many times the floor has met it, however near a peer is too.
+    near_floor: float = 1.1
+    is_cold: bool = False
     flags: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict)
-    # Without, only oneDNN and the floor are measured, which pooltune does itself.
+    # Without, only the floor and the baselines are measured, which pooltune does itself.
     has_python_peers: bool = True
 
 
@@ -56,29 +62,65 @@ def fresh_problem(draw: random.Random) -> Config:
     return problem | {"kernel": kernel, "stride": stride, "dilation": dilation, "padding": padding}
 
 
-def suites(seed: int) -> dict[str, Suite]:
+def named(problem: Config) -> Config:
+    shape = "x".join(map(str, problem["shape"].values()))
+    window = [f"{k}={v}" for k, v in problem.items() if k not in ("op", "shape", "layout")]
+    return problem | {"name": " ".join([problem["op"], shape, *window])}
+
+
+def tenfold(problem: Config) -> Config:
+    """Ten times as long along the outermost spatial axis."""
+    axis = list(problem["shape"])[2]
+    return problem | {"shape": problem["shape"] | {axis: 10 * problem["shape"][axis]}}
+
+
+def at_batch(batch: int, layers: list[Config]) -> list[Config]:
+    return [layer | {"shape": layer["shape"] | {"n": batch}} for layer in layers]
+
+
+def cpu_suites(seed: int) -> dict[str, Suite]:
     layers = workload("pooling")
     plain = [layer for layer in layers if "indices" not in layer]
     maxima = [layer for layer in layers if layer["op"] == "max_pool"]
-    small = [layer for layer in layers if math.prod(layer["shape"].values()) < 4e6]
     draw = random.Random(seed)
+    fresh = [fresh_problem(draw) for _ in range(60)]
     return {
-        "f32": Suite(layers),
+        "f32": Suite(layers, targets=(3, 1.6)),
         **{t: Suite([layer | {"dtype": t} for layer in plain]) for t in ("bf16", "f16", "u8")},
         "indices-i64": Suite([layer | {"indices": "plane"} for layer in maxima]),
         "indices-u8": Suite(
             [m | {"indices": "window", "index_dtype": "u8"} for m in maxima if "kernel" in m],
             has_python_peers=False,
         ),
-        "sampling": Suite(workload("sampling")),
+        "sampling": Suite(workload("sampling"), targets=(3, 3)),
         "sequence": Suite(workload("sequence")),
-        "fresh": Suite([fresh_problem(draw) for _ in range(60)]),
-        "batch32": Suite(
-            [layer | {"shape": layer["shape"] | {"n": 32}} for layer in small],
+        "fresh": Suite([named(problem) for problem in fresh], targets=(3, 1.6)),
+        "fresh-tenfold": Suite(
+            [named(tenfold(problem)) for problem in fresh], targets=(3, 1.6), has_python_peers=False
+        ),
+        "batch32": Suite(at_batch(32, layers), has_python_peers=False),
+        "cold": Suite(layers, is_cold=True, has_python_peers=False),
+        "avx2": Suite(
+            layers,
+            flags=["--simd", "avx2"],
+            environment={"ONEDNN_MAX_CPU_ISA": "AVX2"},
             has_python_peers=False,
         ),
-        "cold": Suite(layers, ["--cache", "cold"], has_python_peers=False),
-        "avx2": Suite(
-            layers, ["--simd", "avx2"], {"ONEDNN_MAX_CPU_ISA": "AVX2"}, has_python_peers=False
-        ),
     }
+
+
+def gpu_suites() -> dict[str, Suite]:
+    suite = partial(Suite, near_floor=1 / 0.85)
+    return {
+        "kernelbench": suite(workload("kernelbench")),
+        **{
+            f"batch64-{dtype}": suite(at_batch(64, workload("pooling", dtype=dtype)), is_cold=True)
+            for dtype in ("f32", "f16")
+        },
+        "f32": suite(workload("pooling"), targets=(1.5, 1.5)),
+        **{name: suite(workload(name), targets=(1.5, 1.5)) for name in ("sequence", "sampling")},
+    }
+
+
+def suites_of(backend: str, seed: int) -> dict[str, Suite]:
+    return cpu_suites(seed) if backend == "cpu" else gpu_suites()

@@ -8,16 +8,9 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from suites import suites
+from suites import Suite
 
 Row = dict[str, Any]
-NEAR_FLOOR = 1.1
-TARGETS = {
-    ("f32", "first"): 3,
-    ("f32", "last"): 1.6,
-    ("sampling", "first"): 3,
-    ("sampling", "last"): 3,
-}
 
 
 def peer_times(row: Row) -> dict[str, float]:
@@ -36,12 +29,13 @@ def group_of(row: Row) -> tuple[str, int]:
     return (row["layout"] or "").replace("channels_", ""), row["threads"]
 
 
-def table_line(suite: str, layout: str, threads: int, rows: list[Row]) -> str:
+def table_line(name: str, suite: Suite, layout: str, threads: int, rows: list[Row]) -> str:
     compared = [row for row in rows if peer_times(row)]
+    if not compared:
+        return f"| {name} | {layout} | {threads} | {len(rows)} | no peer ran | | | | |"
     ratios = list(map(speed_up, compared))
-    target = TARGETS.get((suite, layout), 2)
-    # A layer at the floor has met the target, however near to it a peer is too.
-    credited = [max(speed_up(r), target * (over_floor(r) <= NEAR_FLOOR)) for r in compared]
+    target = suite.targets[layout == "last"]
+    credited = [max(speed_up(r), target * (over_floor(r) <= suite.near_floor)) for r in compared]
     figures = [
         geometric_mean(ratios),
         geometric_mean(credited),
@@ -49,7 +43,7 @@ def table_line(suite: str, layout: str, threads: int, rows: list[Row]) -> str:
         geometric_mean(map(over_floor, rows)),
         geometric_mean(row["default_ratio"] for row in rows),
     ]
-    cells = [suite, layout, threads, len(rows), *(f"{figure:.2f}" for figure in figures)]
+    cells = [name, layout, threads, len(rows), *(f"{figure:.2f}" for figure in figures)]
     return f"| {' | '.join(map(str, cells))} |"
 
 
@@ -66,12 +60,12 @@ def plot(rows: list[Row], path: Path) -> None:
     panels = figure.subplots(1, 2, sharey=True, sharex=True)
     for panel, layout in zip(panels, ("channels_first", "channels_last"), strict=True):
         chosen = [r for r in rows if r["layout"] == layout and r["threads"] == rows[0]["threads"]]
-        for who in ("onednn", "onnxruntime", "openvino", "pytorch", "pooltune"):
+        for who in [*sorted({peer for row in rows for peer in peer_times(row)}), "pooltune"]:
             timed = [row for row in chosen if who in row["us"]]
             style: Any = {"color": "black", "marker": "D"} if who == "pooltune" else {"alpha": 0.7}
             ratios = [row["us"][who] / row["us"]["floor"] for row in timed]
             panel.scatter(ratios, [names.index(r["name"]) for r in timed], 14, label=who, **style)
-        panel.set(xscale="log", xlabel="time ÷ floor", title=f"{layout}, f32, 1 thread")
+        panel.set(xscale="log", xlabel="time ÷ floor", title=f"{layout}, f32")
         panel.grid(alpha=0.3)
     panels[0].set_yticks(range(len(names)), names)
     panels[0].set_ylim(len(names), -1)
@@ -79,9 +73,9 @@ def plot(rows: list[Row], path: Path) -> None:
     figure.savefig(path, metadata={"Date": None})
 
 
-def summarise(folder: Path) -> str:
+def summarise(folder: Path, suites: dict[str, Suite]) -> str:
     """Writes the folder's README.md and plot from the suites that it holds, and gives the table."""
-    paths = {name: folder / f"{name}.json" for name in suites(0)}
+    paths = {name: folder / f"{name}.json" for name in suites}
     found = {name: json.loads(p.read_text())["rows"] for name, p in paths.items() if p.exists()}
     table = [
         "| Suite | Layout | Threads | Problems | Speed-up | Credited | Least | ÷ floor | Default |",
@@ -93,7 +87,7 @@ def summarise(folder: Path) -> str:
     ]
     for suite, rows in found.items():
         for (layout, threads), group in groupby(sorted(rows, key=group_of), group_of):
-            table.append(table_line(suite, layout, threads, list(group)))
+            table.append(table_line(suite, suites[suite], layout, threads, list(group)))
         losses += [
             loss_line(suite, row) for row in rows if peer_times(row) and speed_up(row) < 0.95
         ]
@@ -104,7 +98,8 @@ def summarise(folder: Path) -> str:
         "Written by `scripts/compare-peers`. [docs/speed.md](../../docs/speed.md) gives the method",
         "and explains the columns; each suite's JSON file has its times, hardware and versions.\n",
         *table,
-        "\n![Each layer's distance from the floor](f32.svg)\n",
+        "\n![Each layer's distance from the floor, at the fewest threads](f32.svg)\n"
+        * ("f32" in found),
         "## Where a peer wins by more than 5%\n",
         *losses,
     ]

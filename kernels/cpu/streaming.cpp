@@ -37,7 +37,7 @@ void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits,
   offer.preferred["bypass"] = is_far ? 1 : 0;
 }
 
-void copy_bypassing(std::byte* to, const std::byte* from, i64 bytes) {
+HWY_ATTR void copy_bypassing(std::byte* to, const std::byte* from, i64 bytes) {
   namespace hn = hwy::HWY_NAMESPACE;
   constexpr i64 kLine = 64;
   const hn::ScalableTag<uint8_t> tag;

@@ -5,8 +5,10 @@
 #include <atomic>
 #include <cfenv>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/cpu/cpu_backend.h"
+#include "kernels/reference/elements.h"
 #include "kernels/schedule/catalog.h"
 #include "tests/support/generators.h"
 #include "tuner/verify/workbench.h"
@@ -108,6 +110,64 @@ TEST_F(Extremes, LargeTensorsAreRightUnderEverySchedule) {
     WindowProblem indexed = image(WindowOp::max, layout, 48, halving, halving);
     indexed.indices = IndexKind::plane;
     expect_all_right(indexed, {Dataset::nans});
+  }
+}
+
+TEST_F(Extremes, EveryEightBitSumIsRoundedRightly) {
+  for (const i64 taps : {2, 3, 6, 49, 127, 128, 130}) {
+    // Channel c adds up to c, above the least that the type has.
+    const i64 sums = 255 * taps + 1;
+    for (const auto& [dtype, least] : {std::pair(DType::u8, 0), std::pair(DType::i8, -128)}) {
+      std::vector<std::uint8_t> input(taps * sums);
+      for (i64 i = 0; i < taps * sums; ++i)
+        input[i] = static_cast<std::uint8_t>((i % sums + i / sums) / taps + least);
+      for (const Rounding rounding : {Rounding::half_even, Rounding::half_away}) {
+        WindowProblem problem =
+            image(WindowOp::average, Layout::channels_last, sums, Axis{}, global_axis(taps));
+        problem.dtype = dtype;
+        problem.rounding = rounding;
+        std::vector<std::uint8_t> expected(sums);
+        for (i64 sum = 0; sum < sums; ++sum) {
+          const double mean = static_cast<double>(sum + least * taps) / static_cast<double>(taps);
+          expected[sum] = static_cast<std::uint8_t>(
+              rounding == Rounding::half_even ? std::lrint(mean) : std::lround(mean));
+        }
+        for_each_schedule(problem, 1, [&](const Kernel& kernel) {
+          std::vector<std::uint8_t> output(sums);
+          run(kernel, {input.data(), nullptr, output.data()});
+          EXPECT_TRUE(output == expected) << taps << " taps";
+        });
+      }
+    }
+  }
+}
+
+TEST_F(Extremes, EverySixteenBitFloatIsOrderedRightly) {
+  constexpr i64 kValues = 1 << 16;
+  std::vector<std::uint16_t> input(2 * kValues);
+  std::iota(input.begin(), input.end(), 0);
+  for (const DType dtype : {DType::f16, DType::bf16}) {
+    WindowProblem problem =
+        image(WindowOp::max, Layout::channels_last, kValues, Axis{}, global_axis(2));
+    problem.dtype = dtype;
+    const auto value = [&](const std::vector<std::uint16_t>& bits, i64 i) {
+      return reference::load_element(dtype, bits.data(), i);
+    };
+    // Each meets itself, its neighbour, its negation and a few others.
+    for (const i64 distance : {0, 1, 1 << 15, 12'345, 40'001}) {
+      std::iota(input.begin() + kValues, input.end(), static_cast<std::uint16_t>(distance));
+      for_each_schedule(problem, 1, [&](const Kernel& kernel) {
+        std::vector<std::uint16_t> output(kValues);
+        run(kernel, {input.data(), nullptr, output.data()});
+        for (i64 i = 0; i < kValues; ++i) {
+          const double a = value(input, i);
+          const double b = value(input, kValues + i);
+          ASSERT_TRUE(std::isunordered(a, b) ? std::isnan(value(output, i))
+                                             : value(output, i) == std::max(a, b))
+              << a << " and " << b;
+        }
+      });
+    }
   }
 }
 

@@ -88,7 +88,8 @@ void BandKernel::run_task(const Buffers& buffers, i64 task, bool careful) const 
              .column_end = share(split_.columns, splits_columns_, 1)};
   if (shape.column_begin == shape.column_end) return;
   const i64 per_slice = g.depth.out * g.height.out;
-  const i64 row_bytes = splits_columns_ ? 0 : g.output_row * split_.staged_bytes;
+  const bool is_staged = !splits_columns_ && g.output_row * split_.staged_bytes <= kStageBytes;
+  const i64 row_bytes = is_staged ? g.output_row * split_.staged_bytes : 0;
   i64 next = share(g.output_rows(), !splits_columns_, 0);
   const i64 end = share(g.output_rows(), !splits_columns_, 1);
   const i64 most = row_bytes > 0 ? kStageBytes / row_bytes : end;
