@@ -22,9 +22,7 @@ struct TuneFlags {
 std::string describe_spaces(const Json& rows) {
   std::string text;
   for (const Json& row : rows) {
-    text +=
-        printable(fmt::format("{} {} {} on {}: ", row["name"].get<std::string>(), short_layout(row),
-                              row["dtype"].get<std::string>(), row["backend"].get<std::string>()));
+    text += printable(task_label(row)) + ": ";
     if (!row.contains("space")) {
       text += printable(row.value("note", "") + row.value("error", "")) + '\n';
       continue;

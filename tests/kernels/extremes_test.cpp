@@ -101,7 +101,7 @@ TEST_F(Extremes, CostFollowsTheTapsInsideTheInput) {
   }
 }
 
-// Only tensors of this size are offered stores that bypass the caches.
+// Tensors of this size are offered stores that bypass the caches.
 TEST_F(Extremes, LargeTensorsAreRightUnderEverySchedule) {
   const Axis same = sliding_axis({.in = 192, .kernel = 3, .pad_begin = 1, .pad_end = 1});
   const Axis halving = sliding_axis({.in = 192, .kernel = 2, .stride = 2});

@@ -40,12 +40,6 @@ std::vector<std::unique_ptr<Device>> open_devices(DeviceOptions options,
   return devices;
 }
 
-std::string label_of(const Json& row) {
-  return fmt::format("{} {} {} on {}", row["name"].get<std::string>(),
-                     row["layout"].is_null() ? "sequences" : short_layout(row),
-                     row["dtype"].get<std::string>(), row["backend"].get<std::string>());
-}
-
 }  // namespace
 
 int exit_code_of(Ending ending) {
@@ -59,7 +53,7 @@ Scope Task::scope(bool of_plugin) const {
 }
 
 void Task::say(const std::string& message) const {
-  progress.say(label_of(row(false)) + ": " + message);
+  progress.say(task_label(row(false)) + ": " + message);
 }
 
 Result Job::run_untaken(const Task& task) {
@@ -135,7 +129,7 @@ Result Campaign::attempt(const Task& task) {
 const Json& Campaign::run(size_t index) {
   const Task task = task_at(index);
   if (!rows_.contains(index))
-    progress_->begin_step(label_of(task.row(false)), effort_of(task.problem()));
+    progress_->begin_step(task_label(task.row(false)), effort_of(task.problem()));
   Result result = attempt(task);
   if (task.named.count > 0) result.row["count"] = task.named.count;
   ending_ = std::max(ending_, result.ending);

@@ -48,6 +48,7 @@ std::string short_schedule(const Json& row) {
   Schedule schedule = Schedule::parse(text(row, "schedule"));
   std::erase_if(schedule.settings, [&](const auto& setting) {
     return setting == Settings::value_type("stream", 0) ||
+           setting == Settings::value_type("bypass", 0) ||
            (setting.first == "threads" && row["threads"] == 1);
   });
   return schedule.text();
@@ -221,6 +222,12 @@ std::string short_layout(const Json& row) {
   const std::string spatial =
       std::string("dhw").substr(5 - std::clamp<size_t>(row["problem"]["shape"].size(), 3, 5));
   return row["layout"] == "channels_first" ? "nc" + spatial : "n" + spatial + "c";
+}
+
+std::string task_label(const Json& row) {
+  return fmt::format("{} {} {} on {}", text(row, "name"),
+                     row["layout"].is_null() ? "sequences" : short_layout(row), text(row, "dtype"),
+                     text(row, "backend"));
 }
 
 std::string short_shape(const Json& row) {

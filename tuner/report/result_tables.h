@@ -15,6 +15,8 @@ std::string record_details(const nlohmann::ordered_json& row, bool colour);
 
 // "nchw", "nwc"; empty for sequences.
 std::string short_layout(const nlohmann::ordered_json& row);
+// "stem nhwc f32 on cpu".
+std::string task_label(const nlohmann::ordered_json& row);
 // "1x64x112x112"; for sequences, the width.
 std::string short_shape(const nlohmann::ordered_json& row);
 // A number from a row, or "-" if it is absent.
