@@ -172,13 +172,14 @@ template <class Op, int kUnroll, bool kListed>
 HWY_NOINLINE void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
   const Geometry& g = plan.geometry;
   const i64 channels = g.channels;
-  if constexpr (kListed)
+  if constexpr (kListed) {
     if (channels < Op::kLanes && end_of_inputs(g, band) + Op::kLanes > g.input_size) {
       // Loads run past a narrow pixel, which the tensor's last rows cannot afford.
       const auto [safe, rest] = split_band(g, band);
       if (safe.lines > 0) sweep<Op, kUnroll, kListed>(plan, safe, buffers);
       return sweep<Op, 4, false>(plan, rest, buffers);
     }
+  }
   TapList<Op> list;
   Windows<Op, kListed> windows(plan, band.window, buffers, list);
 
@@ -250,35 +251,40 @@ bool is_flat(const WindowProblem& problem, const Geometry& geometry) {
          (problem.indices == IndexKind::none || geometry.counts_taps);
 }
 
-std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const i64 lanes = lanes_of(arithmetic_for(problem, geometry));
-  const WalkedAxis& width = geometry.width;
-  const i64 span =
-      geometry.channels *
-      (is_flat(problem, geometry) ? std::max<i64>(width.inner_end - width.inner_begin, 1) : 1);
-  // One lane would be at work.
-  if (span == 1) return std::nullopt;
-  Parameter unroll{"unroll", {4}};
-  if (is_listed(problem, geometry)) unroll.values = {2, 4};
+// The outputs in the longest span.
+i64 span_of(const WindowProblem& problem, const Geometry& geometry) {
+  const i64 interior = std::max<i64>(geometry.width.inner_end - geometry.width.inner_begin, 1);
+  return geometry.channels * (is_flat(problem, geometry) ? interior : 1);
+}
+
+Effort effort_of(const WindowProblem& problem, const Geometry& geometry, i64 lanes) {
   const double rows = real(geometry.output_rows());
-  const double spans = span > geometry.channels ? real(width.runs()) : real(width.out);
-  const double vectors =
-      rows * (vectors_for(span, lanes) + (spans - 1) * vectors_for(geometry.channels, lanes));
+  const double runs = real(geometry.width.runs());
+  const double spans = is_flat(problem, geometry) ? runs : real(geometry.width.out);
+  const double vectors = rows * (vectors_for(span_of(problem, geometry), lanes) +
+                                 (spans - 1) * vectors_for(geometry.channels, lanes));
   const double loads = vectors * real(geometry.taps());
   const double loops =
-      unroll.values.size() > 1 ? 0 : vectors * real(geometry.row_taps()) + loads / 3;
-  const Effort effort{
-      loads * (geometry.channels % lanes == 0 ? 1 : 1.5), loads, vectors,
-      loops +
-          rows * (3 * spans +
-                  20 * real(width.runs()) /
-                      real(geometry.channels < lanes
-                               ? 1
-                               : std::clamp<i64>(untiled_slices(geometry), 1, geometry.slices))) +
-          band_cycles(geometry, untiled_slices(geometry))};
+      is_listed(problem, geometry) ? 0 : vectors * real(geometry.row_taps()) + loads / 3;
+  const i64 slices = std::clamp<i64>(untiled_slices(geometry), 1, geometry.slices);
+  const double set_up =
+      rows * (3 * spans + 20 * runs / real(geometry.channels < lanes ? 1 : slices));
+  return {.loads = loads * (geometry.channels % lanes == 0 ? 1 : 1.5),
+          .merges = loads,
+          .stores = vectors,
+          .cycles = loops + set_up + band_cycles(geometry, slices)};
+}
+
+std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
+  // One lane would be at work.
+  if (span_of(problem, geometry) == 1) return std::nullopt;
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  const i64 lanes = lanes_of(arithmetic);
+  Parameter unroll{"unroll", {4}};
+  if (is_listed(problem, geometry)) unroll.values = {2, 4};
   return WindowOffer{{.space = {{unroll}}, .preferred = {{"unroll", 4}}},
-                     effort.total_cycles(arithmetic_for(problem, geometry)),
-                     std::max(geometry.output_rows(), width.out),
+                     effort_of(problem, geometry, lanes).total_cycles(arithmetic),
+                     std::max(geometry.output_rows(), geometry.width.out),
                      Prefetches::from_memory,
                      can_bypass(geometry, problem.dtype, geometry.channels % lanes == 0)};
 }
@@ -290,9 +296,9 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
             is_listed(problem, geometry),
             is_flat(problem, geometry)};
   const i64 lanes = lanes_of(plan.arithmetic);
-  plan.lookahead = Lookahead(plan, 1);
-  plan.lookahead.divide(plan.is_flat ? ceil_div(geometry.output_row, lanes)
-                                     : geometry.width.out * ceil_div(geometry.channels, lanes));
+  plan.lookahead =
+      Lookahead(plan, plan.is_flat ? ceil_div(geometry.output_row, lanes)
+                                   : geometry.width.out * ceil_div(geometry.channels, lanes));
   return make_sweep_kernel<Sweeps>(plan, settings, geometry.width.out,
                                    geometry.channels % lanes == 0);
 }

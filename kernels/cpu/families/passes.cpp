@@ -170,6 +170,22 @@ i64 tile_pixels(const WalkedAxis& width, const Arithmetic& arithmetic, const Set
   return width.in <= capacity ? width.out : windows_within(width, capacity);
 }
 
+Effort effort_of(const Geometry& geometry, const Arithmetic& arithmetic,
+                 const Settings& preferred) {
+  const i64 lanes = lanes_of(arithmetic);
+  const double row_vectors = real(geometry.output_rows()) * vectors_for(geometry.channels, lanes);
+  const double columns = row_vectors * real(geometry.width.in);
+  const double outputs = row_vectors * real(geometry.width.out);
+  const double loads = columns * taps_per_window(geometry.height, preferred.at("rows")) *
+                       real(geometry.depth.max_taps());
+  const double reloads = outputs * taps_per_window(geometry.width, WindowBlock::kMost);
+  const double spills =
+      (5 * (columns + outputs) + reloads) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
+  return {1.5 * loads, loads + reloads + columns + outputs, outputs,
+          spills + real(geometry.output_rows()) *
+                       (60 + 30 * real(geometry.width.out) / real(preferred.at("rows")))};
+}
+
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const Arithmetic arithmetic = two_pass_arithmetic(problem, geometry);
   const i64 lanes = lanes_of(arithmetic);
@@ -202,18 +218,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const Space space{{rows, vectors}, is_roomy};
   if (space.enumerate().empty()) return std::nullopt;
   const Settings preferred = space.nearest({{"rows", 16}, {"vectors", block_rows > 2 ? 2 : 4}});
-  const double row_vectors = real(geometry.output_rows()) * vectors_for(geometry.channels, lanes);
-  const double columns = row_vectors * real(geometry.width.in);
-  const double outputs = row_vectors * real(geometry.width.out);
-  const double loads = columns * taps_per_window(geometry.height, preferred.at("rows")) *
-                       real(geometry.depth.max_taps());
-  const double reloads = outputs * taps_per_window(geometry.width, WindowBlock::kMost);
-  const double spills =
-      (5 * (columns + outputs) + reloads) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
-  const Effort effort{
-      1.5 * loads, loads + reloads + columns + outputs, outputs,
-      spills + real(geometry.output_rows()) *
-                   (60 + 30 * real(geometry.width.out) / real(preferred.at("rows")))};
+  const Effort effort = effort_of(geometry, arithmetic, preferred);
   return WindowOffer{{space, preferred},
                      effort.total_cycles(arithmetic),
                      std::max(geometry.output_rows(), geometry.width.out),

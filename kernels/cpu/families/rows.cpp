@@ -89,6 +89,19 @@ i64 best_group(const Geometry& geometry, i64 lanes) {
   return best;
 }
 
+Effort effort_of(const Geometry& geometry, i64 lanes) {
+  const WalkedAxis& width = geometry.width;
+  const bool flat = is_flat(width);
+  const double rows = real(geometry.output_rows());
+  const double columns = rows * vectors_for(geometry.input_row, lanes);
+  const double loads =
+      columns * taps_per_window(geometry.height, 8) * real(geometry.depth.max_taps());
+  const double reloads = rows * loads_per_row(geometry, lanes, best_group(geometry, lanes));
+  const double outputs = rows * real(output_vectors(geometry, lanes));
+  return {1.5 * loads, loads + columns + reloads, outputs,
+          4 * columns + 1.2 * reloads + rows * (70 + (flat ? 0 : 20 * real(width.runs())))};
+}
+
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const Arithmetic arithmetic = two_pass_arithmetic(problem, geometry);
   const i64 lanes = lanes_of(arithmetic);
@@ -107,15 +120,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
     if (pixels > 0) tile.values.push_back(kib);
   }
   if (tile.values.empty()) return std::nullopt;
-  const double rows = real(geometry.output_rows());
-  const double columns = rows * vectors_for(geometry.input_row, lanes);
-  const double loads =
-      columns * taps_per_window(geometry.height, 8) * real(geometry.depth.max_taps());
-  const double reloads = rows * loads_per_row(geometry, lanes, best_group(geometry, lanes));
-  const double outputs = rows * real(output_vectors(geometry, lanes));
-  const Effort effort{
-      1.5 * loads, loads + columns + reloads, outputs,
-      4 * columns + 1.2 * reloads + rows * (70 + (flat ? 0 : 20 * real(width.runs())))};
+  const Effort effort = effort_of(geometry, lanes);
   const i64 window_kib = width.max_taps() * geometry.channels * arithmetic.lane_bytes() >> 10;
   return WindowOffer{
       {.space = {{tile}},

@@ -206,13 +206,9 @@ Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry
                 .packing = Sweeps::kPacking});
 }
 
-std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
+Effort effort_of(const WindowProblem& problem, const Geometry& geometry,
+                 const Arithmetic& arithmetic) {
   const WalkedAxis& width = geometry.width;
-  if (geometry.channels > 1 || width.dilation > 1 || width.max_taps() < 4 ||
-      problem.has_empty_window()) {
-    return std::nullopt;
-  }
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
   const bool condenses = arithmetic.reduction == Reduction::sum && size_of(problem.dtype) <= 2 &&
                          problem.dtype != DType::f16;
   const i64 lanes = lanes_of(arithmetic);
@@ -223,9 +219,19 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       window_rows *
       vectors_for(width.max_taps(), condenses ? kVectorBytes / size_of(problem.dtype) : lanes);
   const double series = geometry.output_slice == 1 ? 1 : rows * real(width.runs());
-  const Effort effort{
+  return {
       1.3 * loads, loads + 2 * windows, windows / real(lanes),
       1.5 * windows + window_rows + 40 * series + band_cycles(geometry, untiled_slices(geometry))};
+}
+
+std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
+  const WalkedAxis& width = geometry.width;
+  if (geometry.channels > 1 || width.dilation > 1 || width.max_taps() < 4 ||
+      problem.has_empty_window()) {
+    return std::nullopt;
+  }
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  const Effort effort = effort_of(problem, geometry, arithmetic);
   return WindowOffer{{},
                      effort.total_cycles(arithmetic),
                      std::max(geometry.output_rows(), width.out),

@@ -103,6 +103,20 @@ Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry
                                  .packing = Sweeps::kPacking});
 }
 
+Effort effort_of(const Geometry& geometry, const Arithmetic& arithmetic, double steps_per_row,
+                 i64 preferred_loads) {
+  const double steps = real(geometry.output_rows()) * steps_per_row;
+  const double walks =
+      geometry.height.out == 1 ? 0 : real(geometry.slices * geometry.depth.out) * steps_per_row;
+  const double rows = real(geometry.row_taps());
+  const double picks =
+      steps * real(geometry.width.max_taps()) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
+  const bool is_unrolled =
+      geometry.row_taps() <= 4 && geometry.width.max_taps() >= 2 && geometry.width.max_taps() <= 3;
+  return {1.3 * steps * rows * real(preferred_loads), steps * rows * real(preferred_loads) + picks,
+          steps, 12 * walks + (is_unrolled ? 0.3 * picks : picks + steps * (rows + 3))};
+}
+
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const Arithmetic arithmetic = arithmetic_for(problem, geometry);
   const i64 lanes = lanes_of(arithmetic);
@@ -124,22 +138,13 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
                                   ? 1
                                   : 2;
   const double steps_per_row = steps_for(preferred_loads == 1 ? single : paired);
-  const double steps = real(geometry.output_rows()) * steps_per_row;
+
   // Walking across suits long rows; short ones would spend their time fetching patterns.
   const Parameter tile = tile_parameter(geometry);
   i64 preferred_tile = tile.values.back();
   if (steps_per_row > 1 && preferred_tile > 16 && geometry.height.out > 16) preferred_tile = 16;
   if (steps_per_row > 8 && (preferred_tile < 16 || geometry.row_taps() == 1)) preferred_tile = 1;
-  const double walks =
-      geometry.height.out == 1 ? 0 : real(geometry.slices * geometry.depth.out) * steps_per_row;
-  const double rows = real(geometry.row_taps());
-  const double picks =
-      steps * real(geometry.width.max_taps()) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
-  const bool is_unrolled =
-      geometry.row_taps() <= 4 && geometry.width.max_taps() >= 2 && geometry.width.max_taps() <= 3;
-  const Effort effort{1.3 * steps * rows * real(preferred_loads),
-                      steps * rows * real(preferred_loads) + picks, steps,
-                      12 * walks + (is_unrolled ? 0.3 * picks : picks + steps * (rows + 3))};
+  const Effort effort = effort_of(geometry, arithmetic, steps_per_row, preferred_loads);
   return WindowOffer{
       {.space = {{loads, tile}},
        .preferred = {{"loads", preferred_loads}, {"tile", preferred_tile}}},
@@ -160,8 +165,9 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
             ShuffleProgram(window, lanes_of(window.arithmetic), loads,
                            ReducerSwitch<ChooseFactor>::call(window.arithmetic))};
   // With one step to a row, a walk down the rows is in memory order.
-  plan.lookahead = Lookahead(window, 1, tile > 1 && plan.program.vectors() > 1 ? tile : 0);
-  plan.lookahead.divide(plan.program.vectors());
+  plan.lookahead =
+      Lookahead(window, plan.program.vectors(), tile > 1 && plan.program.vectors() > 1 ? tile : 0);
+
   const i64 steps = std::ssize(plan.program.steps());
   return make_sweep_kernel<Sweeps>(
       std::move(plan), settings, steps,

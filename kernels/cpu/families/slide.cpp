@@ -84,6 +84,20 @@ Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry
   return arithmetic_of(problem, {.chain = geometry.taps(), .packing = ChooseTask::kPacking});
 }
 
+Effort effort_of(const Geometry& geometry, i64 lanes, i64 group) {
+  const WalkedAxis& width = geometry.width;
+  const double groups = real(geometry.slices * geometry.depth.out) *
+                        vectors_for(geometry.height.out, group) *
+                        vectors_for(geometry.channels, lanes);
+  const double columns = groups * real((width.out - 1) * width.stride + width.kernel);
+  const double loads =
+      columns * real(((group - 1) * width.stride + width.kernel) * geometry.depth.max_taps());
+  const double outputs = groups * real(width.out * group);
+  return {loads * (geometry.channels % lanes == 0 ? 1 : 1.5), loads + outputs * real(width.kernel),
+          outputs,
+          0.5 * columns * real(group) + 150 * groups / vectors_for(geometry.channels, lanes)};
+}
+
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
   const Arithmetic arithmetic = arithmetic_for(problem, geometry);
   const i64 lanes = lanes_of(arithmetic);
@@ -96,18 +110,8 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
     if (fits(shape, geometry)) rows.values.push_back(shape.rows);
   }
   if (rows.values.empty()) return std::nullopt;
-  const WalkedAxis& width = geometry.width;
-  const i64 group = geometry.height.out > 2 && width.stride == 1 ? 4 : rows.values.front();
-  const double groups = real(geometry.slices * geometry.depth.out) *
-                        vectors_for(geometry.height.out, group) *
-                        vectors_for(geometry.channels, lanes);
-  const double columns = groups * real((width.out - 1) * width.stride + width.kernel);
-  const double loads =
-      columns * real(((group - 1) * width.stride + width.kernel) * geometry.depth.max_taps());
-  const double outputs = groups * real(width.out * group);
-  const Effort effort{
-      loads * (geometry.channels % lanes == 0 ? 1 : 1.5), loads + outputs * real(width.kernel),
-      outputs, 0.5 * columns * real(group) + 150 * groups / vectors_for(geometry.channels, lanes)};
+  const i64 group = geometry.height.out > 2 && geometry.width.stride == 1 ? 4 : rows.values.front();
+  const Effort effort = effort_of(geometry, lanes, group);
   return WindowOffer{{.space = {{rows}}, .preferred = {{"rows", group}}},
                      effort.total_cycles(arithmetic),
                      geometry.output_rows(),

@@ -6,24 +6,21 @@
 
 namespace pooltune::cpu {
 
-// Where a kernel prefetches while it computes a line, which is one output row or a few. Memory is
+// Where a kernel prefetches while it computes a line, which is one output row. Memory is
 // fastest when it is asked for strictly in order; prefetching ahead of each load, with its jumps
 // from row to row, takes a third longer. Lengths are in bytes.
 struct Lookahead {
   Lookahead() = default;
-  // A line has `rows` output rows. `tile` more lines are begun before it is finished.
-  Lookahead(const WindowPlan& plan, i64 rows, i64 tile = 0);
+  // A line is computed in so many `steps`, and `tile` more are begun before it is finished.
+  Lookahead(const WindowPlan& plan, i64 steps, i64 tile = 0);
 
-  // A line is computed in so many steps.
-  void divide(i64 steps) { per_step = ceil_div(per_line, steps); }
   // Where windows lie close together, one stream passes through the whole input, this much for
   // each output element. Otherwise it is 0, and there is a stream for each new row or layer.
   double per_output = 0;
   i64 streams = 1;
   i64 pitch = 0;     // between streams
   i64 lead = 0;      // of the first stream
-  i64 per_line = 0;  // of each stream; 0 for no prefetching
-  i64 per_step = 0;
+  i64 per_step = 0;  // of each stream; 0 for no prefetching
   // Where the streams leave a layer, they skip `gap`. They are `lead_in_layer` ahead within it.
   i64 layer = 0;
   i64 lead_in_layer = 0;
@@ -91,7 +88,6 @@ class Prefetcher {
 
   const Lookahead& lookahead_;
   intptr_t input_;
-
   i64 rate_ = 0;
   intptr_t next_ = 0;
 };
