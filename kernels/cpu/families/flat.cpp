@@ -107,7 +107,7 @@ HWY_NOINLINE void reduce_vectors(const Plan& plan, const Buffers& buffers, i64 b
                    Op::at(0));
   };
   const auto columns_at = [&](i64 position, i64 entry) POOLTUNE_INLINE {
-    const auto inside = hn::LoadU(typename Op::IndexTag(), bits + entry);
+    const auto inside = in_register(hn::LoadU(typename Op::IndexTag(), bits + entry));
     const auto reduce_layer = [&](i64 middle) POOLTUNE_INLINE {
       State state = load(middle);
       y.for_each(inside, [&](i64 offset, auto, auto mask, bool) POOLTUNE_INLINE {

@@ -112,6 +112,15 @@ HWY_INLINE void move_by(Element*& place, i64 distance) {
   asm("" : "+r"(place));
 }
 
+// For a loaded vector with several uses, which GCC would rather load again for each.
+template <class Vector>
+HWY_INLINE Vector in_register(Vector vector) {
+#if HWY_ARCH_X86
+  asm("" : "+v"(vector.raw));
+#endif
+  return vector;
+}
+
 // The address need not be inside any tensor.
 template <class Element>
 HWY_INLINE void prefetch(const Element* place, i64 ahead) {
