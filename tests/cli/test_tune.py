@@ -1,5 +1,6 @@
 """tune, bench and verify on the CPU's own kernels."""
 
+import contextlib
 import json
 import os
 import pty
@@ -182,5 +183,11 @@ def test_a_terminal_gets_a_progress_bar(pooltune):
     config = pooltune.config({}, {"kernel": 2})
     terminal = os.environ | {"TERM": "xterm"}
     assert pooltune.start("verify", config, stderr=theirs, env=terminal).wait() == 0
-    shown = os.read(ours, 1 << 16).decode()
+    os.close(theirs)
+    # One read may come before the terminal has passed everything on. Its end is an error.
+    written = b""
+    with contextlib.suppress(OSError):
+        while chunk := os.read(ours, 1 << 16):
+            written += chunk
+    shown = written.decode()
     assert "█" in shown and "2/2" in shown and "left" in shown
