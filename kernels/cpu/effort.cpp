@@ -13,7 +13,7 @@ double memory_cycles(const Problem& problem) { return tensors_of(problem).bytes(
 
 }  // namespace
 
-// The weights are from Zen 5, where they were fitted on random problems.
+// The weights are rough, and were checked against the times of random problems on a Zen 5.
 double Effort::total_cycles(const Arithmetic& arithmetic) const {
   const i64 element_bytes = size_of(arithmetic.dtype);
   const bool is_converted = element_bytes != arithmetic.lane_bytes() || element_bytes == 2;

@@ -235,7 +235,6 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
       {geometry, arithmetic, settings}, {pixels, settings.at("rows")}, settings.at("vectors")};
   // What comes next is the same place in the next channels, or else further along the row.
   const i64 channels = plan.vectors * lanes_of(arithmetic);
-
   if (channels < geometry.channels) plan.streaming.ahead = std::min(plan.streaming.ahead, channels);
   return make_share_kernel<ChooseSweeps<Tasks, Plan, ShareTask<Plan>>>(plan, settings,
                                                                        plan.tiling.units(geometry));

@@ -149,7 +149,6 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
                row_pitch,
                best_group(geometry, lanes),
                is_flat(width)};
-
   if (plan.is_flat && arithmetic.reduction == Reduction::sum && !width.counts_every_tap()) {
     plan.factors = ReducerSwitch<ChooseFactors>::call(arithmetic, geometry);
   }

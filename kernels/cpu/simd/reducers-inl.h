@@ -85,7 +85,6 @@ struct Reducer {
   // What `finish` takes for this divisor. Unless elements come in pairs, the factors of two axes
   // multiply.
   static HWY_INLINE Vector factor(double /*divisor*/) { return hn::Set(Tag(), 1); }
-  static HWY_INLINE Vector factors(Vector divisors) { return divisors; }
 };
 
 // Lanes' own maximum loses NaN on some operands. With `kCareful` it is kept, at twice the cost;
@@ -194,9 +193,6 @@ struct Average : Reducer<kType, Lane, 1> {
 
   static HWY_INLINE Vector factor(double divisor) {
     return hn::Set(Tag(), static_cast<Lane>(kDivides ? divisor : 1 / divisor));
-  }
-  static HWY_INLINE Vector factors(Vector divisors) {
-    return kDivides ? divisors : hn::Div(hn::Set(Tag(), 1), divisors);
   }
   static HWY_INLINE State start(Indices /*first*/) { return {hn::Zero(Tag())}; }
   static HWY_INLINE State lift(Vector input, Indices /*where*/) { return {input}; }

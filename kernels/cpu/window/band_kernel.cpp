@@ -142,7 +142,6 @@ double band_cycles(const Geometry& geometry, i64 slices) {
 Parameter tile_parameter(const Geometry& geometry) {
   Parameter tile{"tile", {1}};
   // A tile's inputs are passed over more than once, so they should stay in the first-level cache.
-
   const i64 per_row = geometry.input_slice / (geometry.depth.out * geometry.height.out);
   for (const i64 rows : {4, 16, 64, 256}) {
     if (tile.values.back() < geometry.output_rows() && per_row <= (12 << 10) / rows) {

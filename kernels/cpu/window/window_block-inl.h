@@ -78,10 +78,7 @@ class ColumnReducer {
     }
   }
 
-  // The elements from the start of the last row to the end of the tensor.
-  i64 room() const { return room_; }
-
-  // For the vectors at `columns`, in elements. With `kAtEnd` they may run past `room()`.
+  // For the vectors at `columns`, in elements. With `kAtEnd` they may run past the tensor.
   template <bool kAtEnd, size_t kCount, class Put>
   HWY_INLINE void reduce(const i64 (&columns)[kCount], const Put& put) const {
     const i64 layers = block_.layers.count;
@@ -111,7 +108,7 @@ class ColumnReducer {
   const typename Op::Element* input_;
   i64 row_pitch_;
   i64 layer_pitch_;
-  i64 room_;
+  i64 room_;  // from the start of the last row to the end of the tensor
   i64 ahead_;
   i64 row_step_ = 0;
   i64 layer_step_ = 0;
