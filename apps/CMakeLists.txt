@@ -7,4 +7,5 @@ set_target_properties(pooltune_app PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_link_libraries(pooltune_app PRIVATE pooltune_tuner CLI11::CLI11)
 pooltune_optimise_lightly(pooltune_app)
+pooltune_compile_together(pooltune_app)
 install(TARGETS pooltune_app)

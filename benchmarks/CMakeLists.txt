@@ -6,7 +6,7 @@ foreach(program IN ITEMS replay_search database_scale)
   target_link_libraries(${program} PRIVATE pooltune_tuner)
 endforeach()
 
-foreach(percent IN ITEMS 100 125 300)
+foreach(percent IN ITEMS 100 125 200)
   add_library(slowed_${percent} MODULE EXCLUDE_FROM_ALL gate/slowed_plugin.c)
   target_compile_definitions(slowed_${percent} PRIVATE "SLOWDOWN=(${percent} / 100.0)")
   target_link_libraries(slowed_${percent} PRIVATE pooltune)

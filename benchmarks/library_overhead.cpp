@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <pooltune/pooltune.h>
 
-#include "kernels/api/c_problem.h"
 #include "kernels/cpu/cpu_backend.h"
 #include "kernels/cpu/host.h"
+#include "kernels/problem/to_c.h"
 #include "kernels/schedule/catalog.h"
+#include "tuner/base/statistics.h"
+#include "tuner/base/stopwatch.h"
 #include "tuner/jobs/problem_list.h"
-#include "tuner/measure/statistics.h"
-#include "tuner/measure/stopwatch.h"
 #include "tuner/verify/workbench.h"
 
 namespace pooltune {
@@ -28,7 +28,7 @@ void compare(Backend& backend, const NamedProblem& named) {
   Workbench workbench(backend, named.problem);
   workbench.load(Dataset::random);
   const Buffers buffers = workbench.buffers();
-  const pooltune_buffers same{buffers.input, buffers.second, buffers.output, buffers.indices};
+  const pooltune_buffers same = to_c(buffers);
   void* workspace = workbench.workspace_for(*kernel);
   const auto directly = [&](i64 calls) {
     return backend.time(*kernel, {&buffers, 1}, 0, calls, workspace) / static_cast<double>(calls);

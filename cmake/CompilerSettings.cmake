@@ -27,6 +27,8 @@ endif()
 
 if(POOLTUNE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
+  # This is also the build in which the kernels assert what they assume.
+  add_compile_options(-UNDEBUG)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
@@ -34,4 +36,9 @@ endif()
 # For code that is never timed and handles little data: it builds in two thirds of the time.
 function(pooltune_optimise_lightly target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:$<IF:$<BOOL:${POOLTUNE_SANITIZE}>,-O0,-O1>>)
+endfunction()
+
+# Compiles a target's sources as one. Most of a file's time goes on the same heavy headers.
+function(pooltune_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${POOLTUNE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()

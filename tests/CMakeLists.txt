@@ -15,13 +15,19 @@ function(pooltune_add_test name)
 endfunction()
 
 pooltune_add_test(cpu_families_test SOURCES kernels/cpu_families_test.cpp LIBRARIES pooltune_cpu)
-pooltune_add_test(library_test SOURCES api/library_test.cpp LIBRARIES pooltune pooltune_cpu)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+pooltune_add_test(library_test
+  SOURCES library/calls_test.cpp library/guest_test.cpp library/tables_test.cpp
+  LIBRARIES pooltune pooltune_cpu OpenMP::OpenMP_CXX)
+target_compile_definitions(library_test PRIVATE POOLTUNE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 pooltune_add_test(kernels_test
   SOURCES kernels/axis_test.cpp kernels/extremes_test.cpp kernels/reference_test.cpp kernels/schedule_test.cpp
+    kernels/values_test.cpp
   LIBRARIES pooltune_cpu)
 pooltune_add_test(tuner_test
-  SOURCES tuner/config_test.cpp tuner/npy_test.cpp tuner/search_test.cpp tuner/verdict_test.cpp
+  SOURCES tuner/config_test.cpp tuner/npy_test.cpp tuner/search_test.cpp
+    tuner/succession_test.cpp tuner/verdict_test.cpp
   LIBRARIES pooltune_tuner)
 
 add_library(test_plugin MODULE plugins/test_plugin.cpp)

@@ -20,14 +20,15 @@ int bench(const Shared& shared) {
   if (shared.benchmark_flags.empty()) {
     campaign.run_all();
   } else {
-    Json rows = Json::array();
+    std::vector<Subject> subjects;
     for (size_t index = 0; index < campaign.size(); ++index)
-      rows.push_back(campaign.blank_row(index));
-    google.run(rows, [&](size_t index) -> const Json& { return campaign.run(index); });
+      subjects.push_back(campaign.subject(index));
+    google.run(subjects, [&](size_t index) -> const Result& { return campaign.run(index); });
   }
-  campaign.warn_if_disturbed();
-  if (google.wants_standard_output() && shared.output.empty())
+  if (google.wants_standard_output() && shared.output.empty()) {
+    expect_some_taken(campaign.take_results());
     return exit_code_of(campaign.ending());
+  }
   return shared.conclude(ResultKind::bench, campaign);
 }
 

@@ -1,15 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <iostream>
-
 #include "apps/pooltune/shared.h"
 #include "kernels/base/error.h"
+#include "kernels/base/files.h"
 #include "tuner/check/against.h"
 #include "tuner/check/baseline.h"
 #include "tuner/check/ci_reports.h"
-#include "tuner/io/files.h"
-#include "tuner/report/table.h"
+#include "tuner/config/json.h"
 
 namespace pooltune {
 namespace {
@@ -50,17 +48,20 @@ int run_check(const Shared& shared, const CheckFlags& flags, Job& job,
   }
   Campaign campaign(shared.problems(), shared.device_options(), "", job);
   campaign.run_all();
-  const Json rows = campaign.take_rows();
-  Json context = campaign.context();
+  const Results results = campaign.take_results();
+  Json context = context_of(campaign);
   context["threshold_percent"] = flags.threshold_percent;
   context.update(findings());
   const std::vector<std::string> remarks = remarks_on(context);
-  shared.emit_rows(ResultKind::check, context, rows);
-  if (!flags.junit.empty())
-    write_file(flags.junit, {junit_report(rows, flags.on_inconclusive == "fail")});
-  if (!flags.markdown.empty()) write_file(flags.markdown, {markdown_report(rows, remarks)});
-  for (const std::string& remark : remarks) std::cerr << printable(remark) << '\n';
-  std::cerr << "Checked: " << count_verdicts(rows) << ".\n";
+  shared.emit_results(ResultKind::check, context, results);
+  if (!flags.junit.empty()) write_file(flags.junit, {junit_report(results)});
+  if (!flags.markdown.empty()) write_file(flags.markdown, {markdown_report(results, remarks)});
+  for (const std::string& remark : remarks) say(remark);
+  if (std::all_of(results.begin(), results.end(),
+                  [](const Result& result) { return result.verdict == Verdict::skipped; }))
+    throw InputError(
+        "nothing was compared: there is no problem that both sides take, and that has an output");
+  say(fmt::format("Checked: {}.", count_verdicts(results)));
   return exit_code_of(campaign.ending());
 }
 
@@ -70,7 +71,13 @@ int check(const Shared& shared, const CheckFlags& flags) {
   }
   if (!flags.baseline.empty()) {
     BaselineJob job(flags.options(), flags.baseline);
-    return run_check(shared, flags, job, job.files(), [&] { return job.findings(); });
+    return run_check(shared, flags, job, job.files(), [&] {
+      const BaselineJob::Findings& findings = job.findings();
+      return Json{{"baselines", findings.baselines},
+                  {"differences", findings.differences},
+                  {"added", findings.added},
+                  {"missing", findings.missing}};
+    });
   }
   Database database(shared.database_path());
   Shelf shelf(database);
@@ -96,7 +103,7 @@ void add_check(Flags program, Shared& shared) {
                  "How much slower is too slow; 10");
   flags.positive("--budget", values->budget, "SECONDS", "The most time for comparing one problem");
   flags.choice("--on-inconclusive", values->on_inconclusive, {"pass", "fail"},
-               "Exit code 0 or 1 for it, in place of 3");
+               "Exit code 0 or 1 for times too noisy to decide, in place of 3");
   flags.text("--junit", values->junit, "FILE", "Also write a JUnit report");
   flags.text("--markdown", values->markdown, "FILE", "Also write a Markdown report");
 }

@@ -3,6 +3,8 @@
 #include <list>
 
 #include "apps/pooltune/shared.h"
+#include "kernels/base/error.h"
+#include "tuner/config/json.h"
 #include "tuner/report/table.h"
 #include "tuner/worker/backends.h"
 
@@ -10,16 +12,17 @@ namespace pooltune {
 namespace {
 
 // "24", or "24-40" if the candidates differ.
-Table::Cell range_of(const Json& candidates, const char* key, bool should_be_zero = false) {
+Table::Cell range_of(std::span<const Compiled> candidates, i64 Compiled::*figure,
+                     bool should_be_zero = false) {
   std::set<i64> values;
-  for (const Json& candidate : candidates) values.insert(candidate[key].get<i64>());
+  for (const Compiled& candidate : candidates) values.insert(candidate.*figure);
   const i64 most = *values.rbegin();
   return {values.size() == 1 ? std::to_string(most) : fmt::format("{}-{}", *values.begin(), most),
           should_be_zero && most > 0 ? Table::Tone::bad : Table::Tone::plain};
 }
 
 // A line for each problem's default schedule, and then one for each family.
-std::string table_of(const Json& rows, bool colour) {
+std::string table_of(const Results& results, bool colour) {
   Table table({{"problem", Table::Align::left, true},
                {"arch", Table::Align::left},
                {"schedule", Table::Align::left, true},
@@ -27,23 +30,23 @@ std::string table_of(const Json& rows, bool colour) {
                {"shared B"},
                {"spilled B"}});
   const auto add = [&](const std::string& name, const std::string& arch, const std::string& what,
-                       const Json& some) {
-    table.add({name, arch, what, range_of(some, "registers"), range_of(some, "shared_bytes"),
-               range_of(some, "spilled_bytes", true)});
+                       std::span<const Compiled> some) {
+    table.add({name, arch, what, range_of(some, &Compiled::registers),
+               range_of(some, &Compiled::shared_bytes),
+               range_of(some, &Compiled::spilled_bytes, true)});
   };
-  for (const Json& row : rows) {
-    if (row["candidates"].empty()) continue;
+  for (const Result& result : results) {
+    const std::span<const Compiled> candidates = result.candidates;
+    if (candidates.empty()) continue;
+    const ProblemText& problem = result.subject.problem;
     const std::string layout =
-        row["layout"].is_null() ? "" : (row["layout"] == "channels_last" ? " last" : " first");
-    add(fmt::format("{} {}{}", row["name"].get<std::string>(), row["dtype"].get<std::string>(),
-                    layout),
-        row["device"], row["candidates"][0]["schedule"], Json::array({row["candidates"][0]}));
-    if (row["candidates"].size() == 1) continue;
-    std::map<std::string, Json> by_family;
-    for (const Json& candidate : row["candidates"]) {
-      by_family[Schedule::parse(candidate["schedule"].get<std::string>()).family].push_back(
-          candidate);
-    }
+        problem.layout.empty() ? "" : (problem.layout == "channels_last" ? " last" : " first");
+    add(fmt::format("{} {}{}", result.subject.name, problem.dtype, layout),
+        result.subject.scope.device, candidates[0].schedule.text(), candidates.first(1));
+    if (candidates.size() == 1) continue;
+    std::map<std::string, std::vector<Compiled>> by_family;
+    for (const Compiled& candidate : candidates)
+      by_family[candidate.schedule.family].push_back(candidate);
     for (const auto& [family, some] : by_family)
       add("", "", fmt::format("all {} of {}", some.size(), family), some);
   }
@@ -69,7 +72,7 @@ int compile(const Shared& shared, const std::vector<std::string>& architectures)
     for (const NamedProblem& named : problems) validate(job, named, vocabulary);
   }
 
-  Json rows = Json::array();
+  Results results;
   Json context{{"compilers", Json::object()}};
   Ending ending = Ending::done;
   {
@@ -80,18 +83,17 @@ int compile(const Shared& shared, const std::vector<std::string>& architectures)
       context["compilers"][*arch] = job.compiler();
       for (const NamedProblem& named : problems) {
         progress.begin_step(fmt::format("{} for {}", named.name, *arch), 1);
-        const Result result = job.run(named);
-        if (result.row.contains("error")) progress.say(result.row["error"]);
+        const Result& result = results.emplace_back(job.run(named));
+        if (!result.error.empty()) progress.say(result.error);
         ending = std::max(ending, result.ending);
-        rows.push_back(result.row);
       }
       ++arch;
     }
   }
   if (shared.json) {
-    shared.emit_json(context, rows);
+    shared.emit_results(ResultKind::compile, context, results);
   } else {
-    shared.emit(table_of(rows, shared.wants_colour()));
+    shared.emit(table_of(results, shared.wants_colour()));
   }
   return exit_code_of(ending);
 }

@@ -1,15 +1,14 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <iostream>
 
 #include "apps/pooltune/shared.h"
 #include "kernels/base/error.h"
+#include "tuner/base/name_filter.h"
 #include "tuner/config/json.h"
 #include "tuner/config/problem_json.h"
 #include "tuner/database/collections.h"
 #include "tuner/jobs/problem_list.h"
-#include "tuner/report/table.h"
 
 namespace pooltune {
 namespace {
@@ -25,8 +24,6 @@ struct DbFlags {
   double older_than_days = 0;
 };
 
-void say(const std::string& message) { std::cerr << printable(message) << '\n'; }
-
 std::vector<Record> selected(const Shared& shared, const std::string& path, Which which,
                              WithTrials trials = WithTrials::no) {
   std::vector<Record> records = read_records(path, which, trials);
@@ -41,9 +38,9 @@ std::vector<Record> stored(const Shared& shared, Which which) {
 }
 
 int list(const Shared& shared, const DbFlags& flags) {
-  const Json rows = rows_of(stored(shared, flags.all ? Which::all : Which::current));
-  shared.emit_rows(ResultKind::records, {}, rows);
-  if (rows.empty()) say(fmt::format("No records in {}.", shared.database_path()));
+  const Results results = results_of(stored(shared, flags.all ? Which::all : Which::current));
+  shared.emit_results(ResultKind::records, {}, results);
+  if (results.empty()) say(fmt::format("No records in {}.", shared.database_path()));
   return 0;
 }
 
@@ -61,11 +58,13 @@ void keep_named(std::vector<Record>& records, const std::vector<std::string>& ar
     std::function<bool(const std::string&)> matches = [&](const std::string& name) {
       return name == argument;
     };
-    if (std::none_of(records.begin(), records.end(),
-                     [&](const Record& record) { return matches(record.name); }))
-      matches = name_filter(argument);
+    const auto is_named = [&](const Record& record) {
+      return matches(record.subject.name) ||
+             std::any_of(record.subject.aliases.begin(), record.subject.aliases.end(), matches);
+    };
+    if (std::none_of(records.begin(), records.end(), is_named)) matches = name_filter(argument);
     for (const Record& record : records) {
-      if (matches(record.name)) keys.insert(record.key);
+      if (is_named(record)) keys.insert(record.key);
     }
   }
   if (!arguments.empty())
@@ -73,42 +72,45 @@ void keep_named(std::vector<Record>& records, const std::vector<std::string>& ar
 }
 
 int show(const Shared& shared, const DbFlags& flags) {
-  std::vector<Record> records = stored(shared, Which::current);
-  keep_named(records, flags.arguments, {.shapes = shared.shapes});
   Database database(shared.database_path());
-  Json rows = Json::array();
+  std::vector<Record> records = database.records(Which::current);
+  shared.keep_selected(records);
+  keep_named(records, flags.arguments, {.shapes = shared.shapes});
+  Results results;
   std::string text;
   for (const Record& record : records) {
-    Json& row = rows.emplace_back(row_of(record));
-    row["trials"] =
-        Json::parse(database.history(record.scope, record.key, WithTrials::yes).at(0).trials);
-    text += (text.empty() ? "" : "\n") + record_details(row, shared.wants_colour());
+    results.emplace_back(database.history(record.subject.scope, record.key, WithTrials::yes).at(0));
+    text += (text.empty() ? "" : "\n") + record_details(results.back(), shared.wants_colour());
   }
   if (shared.json) {
-    shared.emit_json({}, rows);
+    shared.emit_results(ResultKind::details, {}, results);
   } else {
     shared.emit(text);
   }
-  if (rows.empty()) say(fmt::format("No such records in {}.", shared.database_path()));
+  if (results.empty()) say(fmt::format("No such records in {}.", shared.database_path()));
   return 0;
 }
 
 int merge(const Shared& shared, const DbFlags& flags) {
   shared.check_output(shared.output, flags.arguments);
+  const auto is_there = [](const std::string& path) {
+    std::error_code ignored;
+    return path == "-" || std::filesystem::exists(path, ignored);
+  };
+  if (std::none_of(flags.arguments.begin(), flags.arguments.end(), is_there))
+    throw InputError("there is nothing to merge: {} does not exist", flags.arguments[0]);
   Database target(shared.database_path());
   std::vector<Record> records;
   for (const std::string& path : flags.arguments) {
     std::vector<Record> more = selected(shared, path, Which::all, WithTrials::yes);
-    std::error_code ignored;
     if (more.empty())
       say(fmt::format("{} {}.", path,
-                      std::filesystem::exists(path, ignored)
-                          ? "has no records"
-                          : "does not exist, so it adds no records"));
+                      is_there(path) ? "has no records" : "does not exist, so it adds no records"));
     std::move(more.begin(), more.end(), std::back_inserter(records));
   }
   const i64 added = target.add(records);
-  if (shared.json) shared.emit_json({{"read", records.size()}, {"added", added}}, Json::array());
+  if (shared.json)
+    shared.emit_results(ResultKind::records, {{"read", records.size()}, {"added", added}}, {});
   say(fmt::format("Added {} of {} records to {}; it had the others.", added, records.size(),
                   target.path()));
   return 0;
@@ -120,23 +122,29 @@ int diff(const Shared& shared, const DbFlags& flags) {
     throw InputError("db diff takes OLD and NEW, or only OLD to compare with --db");
   const std::string after =
       flags.arguments.size() == 2 ? flags.arguments[1] : shared.database_path();
-  const Json rows = differences(selected(shared, flags.arguments[0], Which::current),
-                                selected(shared, after, Which::current));
-  shared.emit_rows(ResultKind::diff, {}, rows);
-  if (rows.empty()) say("No differences.");
+  const Results results = differences(selected(shared, flags.arguments[0], Which::current),
+                                      selected(shared, after, Which::current));
+  shared.emit_results(ResultKind::diff, {}, results);
+  if (results.empty()) say("No differences.");
   return 0;
 }
 
 int prune(const Shared& shared, const DbFlags& flags) {
   const bool takes_current = flags.all || !flags.device_class.empty() || flags.older_than_days > 0;
-  std::vector<Record> records = stored(shared, takes_current ? Which::all : Which::superseded);
+  Database database(shared.database_path());
+  std::vector<Record> records =
+      database.records(takes_current ? Which::all : Which::superseded, WithTrials::yes);
+  shared.keep_selected(records);
   const std::string cutoff = current_time_text(-flags.older_than_days * 86400);
   std::erase_if(records, [&](const Record& record) {
-    return (!flags.device_class.empty() && record.scope.device != flags.device_class) ||
-           (flags.older_than_days > 0 && record.tuned_at >= cutoff);
+    return (!flags.device_class.empty() && record.subject.scope.device != flags.device_class) ||
+           (flags.older_than_days > 0 && record.search.at >= cutoff);
   });
-  if (!flags.dry_run) Database(shared.database_path()).remove(records);
-  shared.emit_rows(ResultKind::records, {{"dry_run", flags.dry_run}}, rows_of(records));
+  if (!flags.dry_run) database.remove(records, database.damaged());
+  shared.emit_results(ResultKind::records, {{"dry_run", flags.dry_run}}, results_of(records));
+  if (!database.damaged().empty())
+    say(fmt::format("{} {} damaged rows.", flags.dry_run ? "Would remove" : "Removed",
+                    database.damaged().size()));
   say(fmt::format("{} {} {}records from {}.", flags.dry_run ? "Would remove" : "Removed",
                   records.size(), takes_current ? "" : "superseded ", shared.database_path()));
   return 0;
@@ -163,7 +171,7 @@ void add_db(Flags program, Shared& shared) {
              true);
   add("diff", "Show what changed between two databases or tables", diff)
       .texts("FILES", values->arguments, "FILE", "OLD and NEW; NEW is --db by default", true);
-  Flags flags = add("prune", "Remove superseded records, or more if told", prune);
+  Flags flags = add("prune", "Remove superseded and damaged records, or more if told", prune);
   flags.flag("--dry-run", values->dry_run, "Only say what would be removed");
   flags.flag("--all", values->all, "Current records too, of those that the shared options select");
   flags.text("--device-class", values->device_class, "TEXT", "All records of this device class");

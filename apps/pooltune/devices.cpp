@@ -2,8 +2,9 @@
 
 #include "apps/pooltune/shared.h"
 #include "kernels/base/error.h"
+#include "tuner/base/units.h"
 #include "tuner/config/json.h"
-#include "tuner/report/units.h"
+#include "tuner/results/document.h"
 #include "tuner/worker/backends.h"
 
 namespace pooltune {
@@ -23,8 +24,8 @@ Json describe(const Device& device) {
            {"baselines", Json::array()},
            {"peers", device.peer_versions()}};
   for (const Family& family : device.families(false)) {
-    if (family.role != Role::floor)
-      row[family.role == Role::candidate ? "families" : "baselines"].push_back(family.name);
+    if (family.purpose != Purpose::floor)
+      row[family.purpose == Purpose::candidate ? "families" : "baselines"].push_back(family.name);
   }
   return row;
 }
@@ -71,7 +72,7 @@ int list_devices(const Shared& shared) {
     }
   }
   if (shared.json) {
-    shared.emit_json({}, rows);
+    shared.emit(results_document({}, rows));
     return 0;
   }
   std::string text;

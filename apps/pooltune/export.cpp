@@ -1,12 +1,10 @@
 #include <fmt/core.h>
-
-#include <iostream>
+#include <fmt/format.h>
 
 #include "apps/pooltune/winners.h"
 #include "kernels/base/error.h"
 #include "tuner/export/formats.h"
 #include "tuner/export/source_text.h"
-#include "tuner/report/table.h"
 
 namespace pooltune {
 namespace {
@@ -29,24 +27,26 @@ int export_winners(const Shared& shared, const ExportFlags& flags) {
     throw InputError("--symbol is \"{}\"; it must be a C identifier, such as yolo_pools",
                      flags.symbol);
   const Winners winners = select_winners(shared, Database::WithTrials::no);
+  // A good file must not be replaced by an empty one.
+  if (winners.records.empty()) return winners.exit_code;
   const Exported exported = in_format(flags, winners.records);
-  shared.emit(exported.text);
-  for (const std::string& line : exported.left_out)
-    std::cerr << "pooltune: left out " << printable(line) << '\n';
-  if (exported.keys.empty()) {
-    std::cerr << printable(
-                     fmt::format("pooltune: {} has no records for this export; run tune first",
-                                 shared.database_path()))
-              << '\n';
+  if (!exported.keys.empty()) shared.emit(exported.text);
+  for (const std::string& line : exported.left_out) say("pooltune: left out " + line);
+  if (!exported.renamed.empty()) {
+    say(fmt::format("pooltune: different problems share a name, so they are exported as {:.2000}",
+                    fmt::to_string(fmt::join(exported.renamed, ", "))));
   }
   const auto is_missing = [&](const Record& record) { return !exported.keys.contains(record.key); };
   const auto missing = std::find_if(winners.records.begin(), winners.records.end(), is_missing);
-  if (shared.files.empty() || missing == winners.records.end()) return winners.exit_code;
-  std::cerr << printable(
-                   fmt::format("pooltune: {} is not tuned on a device that --format {} is for",
-                               missing->name, flags.format))
-            << '\n';
-  return 1;
+  if (!shared.files.empty() && missing != winners.records.end()) {
+    say(fmt::format("pooltune: {} is not tuned on a device that --format {} is for",
+                    missing->subject.name, flags.format));
+    return 1;
+  }
+  if (exported.keys.empty())
+    throw InputError("{} has no records that --format {} is for, so nothing was written",
+                     shared.database_path(), flags.format);
+  return winners.exit_code;
 }
 
 }  // namespace

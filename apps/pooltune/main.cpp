@@ -3,7 +3,7 @@
 
 #include "apps/pooltune/shared.h"
 #include "kernels/base/error.h"
-#include "tuner/report/table.h"
+#include "tuner/base/printable.h"
 #include "tuner/worker/worker.h"
 
 namespace pooltune {

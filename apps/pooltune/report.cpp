@@ -6,7 +6,7 @@ namespace {
 
 int report(const Shared& shared) {
   const Winners winners = select_winners(shared, Database::WithTrials::yes);
-  shared.emit(html::page(winners.records));
+  if (!winners.records.empty()) shared.emit(html::page(winners.records));
   return winners.exit_code;
 }
 

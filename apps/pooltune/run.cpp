@@ -1,12 +1,13 @@
 #include "tuner/jobs/run.h"
 
 #include "apps/pooltune/shared.h"
+#include "tuner/config/json.h"
 
 namespace pooltune {
 namespace {
 
 int run(Shared shared, RunRequest request) {
-  request.output = std::exchange(shared.output, "");
+  request.files[Role::output] = std::exchange(shared.output, "");
   request.filter = shared.filter;
   request.shapes = shared.shapes;
   request.schedule = shared.schedule;
@@ -15,7 +16,7 @@ int run(Shared shared, RunRequest request) {
   request.device.with_peers = !shared.schedule.empty();
   if (shared.backend.empty() && shared.plugin.empty()) request.device.backend = "cpu";
   const Result result = run_on_user_data(request);
-  if (shared.json) shared.emit_json({}, Json::array({result.row}));
+  if (shared.json) shared.emit_results(ResultKind::run, {}, {result});
   return exit_code_of(result.ending);
 }
 
@@ -27,11 +28,9 @@ void add_run(Flags program, Shared& shared) {
                                [&shared, request] { return run(shared, *request); });
   flags.text("PROBLEM", request->config, "FILE",
              "A config or ONNX model with one problem; - is standard input", true);
-  flags.text("--input", request->input, "FILE", "The input tensor; bf16 travels as f32", true);
-  flags.text("--indices", request->indices, "FILE", "Where to write the indices");
-  flags.text("--coords", request->coords, "FILE", "bilinear_sample's coordinates");
-  flags.text("--rois", request->rois, "FILE", "roi_align's boxes");
-  flags.text("--lod", request->lod, "FILE", "sequence_pool's offsets, in place of the config's");
+  for (const FileFlag& flag : kFileFlags) {
+    if (flag.help != nullptr) flags.text(flag.name, request->files[flag.role], "FILE", flag.help);
+  }
 }
 
 }  // namespace pooltune

@@ -3,13 +3,17 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <iostream>
 
 #include "kernels/base/error.h"
+#include "kernels/base/files.h"
 #include "kernels/cpu/host.h"
-#include "tuner/io/files.h"
+#include "tuner/base/name_filter.h"
+#include "tuner/base/printable.h"
+#include "tuner/config/json.h"
 #include "tuner/jobs/campaign.h"
 #include "tuner/jobs/problem_list.h"
-#include "tuner/report/document.h"
+#include "tuner/results/document.h"
 
 namespace pooltune {
 
@@ -83,10 +87,11 @@ std::vector<NamedProblem> Shared::problems() const {
 void Shared::keep_selected(std::vector<Record>& records) const {
   const auto matches = name_filter(files.empty() ? filter : "");
   std::erase_if(records, [&](const Record& record) {
-    const Scope& scope = record.scope;
+    const auto& [name, problem, scope, count, aliases] = record.subject;
     return (!backend.empty() && scope.backend != backend) ||
            (!cache.empty() && scope.cache != cache) ||
-           (threads > 0 && scope.threads > 0 && scope.threads != threads) || !matches(record.name);
+           (threads > 0 && scope.threads > 0 && scope.threads != threads) ||
+           !(matches(name) || std::any_of(aliases.begin(), aliases.end(), matches));
   });
 }
 
@@ -114,18 +119,41 @@ void Shared::emit(const std::string& text) const {
   }
 }
 
-void Shared::emit_json(const Json& context, const Json& rows) const {
-  emit(results_document(context, rows));
-}
-
-void Shared::emit_rows(ResultKind kind, const Json& context, const Json& rows) const {
-  if (json) return emit_json(context, rows);
-  emit(result_tables(kind, rows, wants_colour()));
+void Shared::emit_results(ResultKind kind, const Json& context, const Results& results) const {
+  emit(json ? results_document(context, kind, results)
+            : result_tables(kind, results, wants_colour()));
 }
 
 int Shared::conclude(ResultKind kind, Campaign& campaign) const {
-  emit_rows(kind, campaign.context(), campaign.take_rows());
+  const Results results = campaign.take_results();
+  expect_some_taken(results);
+  emit_results(kind, context_of(campaign), results);
   return exit_code_of(campaign.ending());
 }
+
+Json context_of(const Campaign& campaign) {
+  Json devices = Json::array();
+  for (const std::unique_ptr<Device>& device : campaign.devices()) {
+    Json& facts = devices.emplace_back(
+        Json{{"backend", device->info().backend},
+             {"device", device->info().device_class},
+             {"environment", environment_of(*device, device->plugin().has_value())},
+             {"peers", device->peer_versions()}});
+    if (device->plugin()) facts["drops_nan"] = device->plugin()->drops_nan;
+  }
+  return {{"date", current_time_text()}, {"devices", devices}};
+}
+
+void expect_some_taken(const Results& results) {
+  const auto is_untaken = [](const Result& result) { return result.is_untaken; };
+  const auto is_idle = [](const Result& result) {
+    return result.schedule.empty() && result.ending == Ending::done;
+  };
+  if (std::any_of(results.begin(), results.end(), is_untaken) &&
+      std::all_of(results.begin(), results.end(), is_idle))
+    throw InputError("there are no problems to work on: the plugin takes none of these");
+}
+
+void say(const std::string& message) { std::cerr << printable(message) << '\n'; }
 
 }  // namespace pooltune

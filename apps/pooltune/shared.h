@@ -4,9 +4,9 @@
 
 #include "apps/pooltune/flags.h"
 #include "tuner/config/config.h"
-#include "tuner/database/record.h"
 #include "tuner/measure/device.h"
 #include "tuner/report/result_tables.h"
+#include "tuner/results/record.h"
 
 namespace pooltune {
 
@@ -50,13 +50,19 @@ struct Shared {
   bool wants_colour() const;
   // To the output file, or else to standard output.
   void emit(const std::string& text) const;
-  void emit_json(const nlohmann::ordered_json& context, const nlohmann::ordered_json& rows) const;
   // As JSON or as tables.
-  void emit_rows(ResultKind kind, const nlohmann::ordered_json& context,
-                 const nlohmann::ordered_json& rows) const;
-  // Emits a campaign's rows, and gives the exit code.
+  void emit_results(ResultKind kind, const nlohmann::ordered_json& context,
+                    const Results& results) const;
+  // Emits a campaign's results, and gives the exit code. Throws InputError if the plugin took none.
   int conclude(ResultKind kind, Campaign& campaign) const;
 };
+
+// The date, and what times on the campaign's devices depend on.
+nlohmann::ordered_json context_of(const Campaign& campaign);
+// Throws InputError if the plugin took none of the problems.
+void expect_some_taken(const Results& results);
+// A line on standard error.
+void say(const std::string& message);
 
 // Each is in the file of its name.
 void add_bench(Flags program, Shared& shared);

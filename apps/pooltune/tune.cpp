@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <iostream>
-
 #include "apps/pooltune/shared.h"
+#include "tuner/base/printable.h"
+#include "tuner/base/units.h"
+#include "tuner/config/json.h"
 #include "tuner/jobs/problem_list.h"
-#include "tuner/report/table.h"
-#include "tuner/report/units.h"
 
 namespace pooltune {
 namespace {
@@ -19,24 +18,42 @@ struct TuneFlags {
   std::string shard;
 };
 
-std::string describe_spaces(const Json& rows) {
+std::string describe_spaces(const Results& results) {
   std::string text;
-  for (const Json& row : rows) {
-    text += printable(task_label(row)) + ": ";
-    if (!row.contains("space")) {
-      text += printable(row.value("note", "") + row.value("error", "")) + '\n';
+  for (const Result& result : results) {
+    text += printable(result.subject.label()) + ": ";
+    if (result.space.empty()) {
+      text += printable(result.remarks()) + '\n';
       continue;
     }
-    text += fmt::format("{} schedules; the default is {}\n", row["schedules"].size(),
-                        row["schedule"].get<std::string>());
-    for (const auto& [family, parameters] : row["space"].items()) {
+    text +=
+        fmt::format("{} schedules; the default is {}\n", result.schedules.size(), result.schedule);
+    for (const auto& [family, parameters] : result.space) {
       text += fmt::format("  {:<10}", family);
-      for (const auto& [name, values] : parameters.items())
-        text += fmt::format(" {}={}", name, fmt::join(values.get<std::vector<i64>>(), "|"));
+      for (const auto& [name, values] : parameters)
+        text += fmt::format(" {}={}", name, fmt::join(values, "|"));
       text += '\n';
     }
   }
   return text;
+}
+
+void sum_up(const Results& results, double seconds, const std::string& database) {
+  i64 tuned = 0;
+  i64 skipped = 0;
+  i64 disturbed = 0;
+  for (const Result& result : results) {
+    if (!result.times) continue;
+    ++(result.tuning_s > 0 ? tuned : skipped);
+    disturbed += result.times->doubt == Doubt::busy ? 1 : 0;
+  }
+  say(fmt::format("Tuned {} in {}, and skipped {} that {} had already.", tuned,
+                  format_duration(seconds), skipped, database));
+  if (disturbed > 0)
+    say(
+        fmt::format("Other processes were busy while {} were timed. The next tune on a quiet "
+                    "machine does those again.",
+                    disturbed));
 }
 
 int tune(const Shared& shared, TuneFlags flags) {
@@ -48,28 +65,20 @@ int tune(const Shared& shared, TuneFlags flags) {
   TuneJob job(shelf, flags.options);
   DeviceOptions device = shared.device_options();
   device.with_peers = !flags.options.dry_run;
+  device.budget = flags.options.search.budget;
   const Stopwatch clock;
   Campaign campaign(std::move(problems), device, "", job);
   // A shard with no problems still leaves its file for the merge.
   if (campaign.size() == 0 && !flags.options.dry_run) database.prepare_to_write();
   campaign.run_all();
-  const Json rows = campaign.take_rows();
+  const Results results = campaign.take_results();
+  if (flags.shard.empty()) expect_some_taken(results);
   if (flags.options.dry_run && !shared.json) {
-    shared.emit(describe_spaces(rows));
+    shared.emit(describe_spaces(results));
   } else {
-    shared.emit_rows(ResultKind::tune, campaign.context(), rows);
+    shared.emit_results(ResultKind::tune, context_of(campaign), results);
   }
-  if (!flags.options.dry_run) {
-    const auto stored = std::count_if(rows.begin(), rows.end(),
-                                      [](const Json& row) { return row.contains("search"); });
-    const auto tuned = std::count_if(rows.begin(), rows.end(), [](const Json& row) {
-      return row.contains("search") && row["tuning_s"] > 0;
-    });
-    if (tuned > 0) campaign.warn_if_disturbed();
-    std::cerr << fmt::format("Tuned {} in {}, and skipped {} that {} had already.\n", tuned,
-                             format_duration(clock.seconds()), stored - tuned,
-                             printable(database.path()));
-  }
+  if (!flags.options.dry_run) sum_up(results, clock.seconds(), database.path());
   return exit_code_of(campaign.ending());
 }
 

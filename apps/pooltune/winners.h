@@ -11,6 +11,7 @@ struct Winners {
 };
 
 // The current records that the shared flags select. With PROBLEMS only theirs, under their names.
+// Throws InputError if there are none, unless the exit code says so already.
 Winners select_winners(const Shared& shared, Database::WithTrials trials);
 
 }  // namespace pooltune

@@ -9,8 +9,8 @@
 #include "kernels/gpu/families.h"
 #include "kernels/gpu/gpu.h"
 #include "kernels/schedule/catalog.h"
+#include "tuner/config/config.h"
 #include "tuner/config/problem_json.h"
-#include "tuner/jobs/tune.h"
 
 namespace pooltune {
 namespace {
@@ -26,7 +26,7 @@ std::vector<Variant> variants_of(const Json& config, const gpu::Target& target) 
   for (const NamedProblem& named : read_config(config, "standard input")) {
     const Catalog catalog(families, named.problem, {});
     for (const Catalog::Entry& entry : catalog.entries()) {
-      if (entry.family->role != Role::candidate) continue;
+      if (entry.family->purpose != Purpose::candidate) continue;
       const Schedule schedule = entry.preferred();
       variants.push_back({{{"name", named.name},
                            {"problem", to_config(named.problem)},

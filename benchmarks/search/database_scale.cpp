@@ -3,22 +3,19 @@
 
 #include <fmt/core.h>
 
+#include "tuner/base/statistics.h"
+#include "tuner/base/stopwatch.h"
 #include "tuner/database/database.h"
-#include "tuner/measure/statistics.h"
-#include "tuner/measure/stopwatch.h"
 
 int main(int argc, char** argv) try {
   using namespace pooltune;
   if (argc != 2) return 2;
-  std::vector<Record> records(
-      100'000, {.scope = {"cpu", "a device", 2, "hot"},
-                .name = "layer",
-                .schedule = "rows:kib=8,threads=2",
-                .time_us = 2,
-                .floor_us = 1,
-                .strategy = "auto",
-                .tuned_at = current_time_text(),
-                .trials = trials_to_text(std::vector<Trial>(20, {{"rows", {{"kib", 8}}}}))});
+  std::vector<Record> records(100'000,
+                              {.subject = {.name = "layer", .scope = {"cpu", "a device", 2, "hot"}},
+                               .schedule = "rows:kib=8,threads=2",
+                               .times = {.time_us = 2, .floor_us = 1},
+                               .search = {.strategy = "auto", .at = current_time_text()},
+                               .trials = std::vector<Trial>(20, {{"rows", {{"kib", 8}}}})});
   for (i64 i = 0; i < std::ssize(records); ++i) {
     WindowProblem problem{.channels = 1 + i % 500};
     problem.axes[1] = problem.axes[2] = sliding_axis({.in = 8 + i / 500, .kernel = 3});
@@ -31,7 +28,7 @@ int main(int argc, char** argv) try {
   for (u64 i = 0; i < 1000; ++i) {
     const Record& wanted = records[random_bits(0, i) % records.size()];
     const Stopwatch clock;
-    if (database.history(wanted.scope, wanted.key).size() != 1) return 1;
+    if (database.history(wanted.subject.scope, wanted.key).size() != 1) return 1;
     microseconds.push_back(clock.seconds() * 1e6);
   }
   fmt::print(

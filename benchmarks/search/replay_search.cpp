@@ -5,7 +5,10 @@
 #include <iostream>
 
 #include "kernels/cpu/cpu_backend.h"
-#include "tuner/jobs/tune.h"
+#include "tuner/config/config.h"
+#include "tuner/config/json.h"
+#include "tuner/jobs/field.h"
+#include "tuner/search/search.h"
 
 namespace pooltune {
 namespace {

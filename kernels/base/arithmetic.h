@@ -7,6 +7,9 @@ namespace pooltune {
 using i64 = std::int64_t;
 using u64 = std::uint64_t;
 
+// So that counts can be multiplied without overflow.
+constexpr double real(i64 count) { return static_cast<double>(count); }
+
 // For a positive divisor and a dividend of either sign.
 constexpr i64 ceil_div(i64 dividend, i64 divisor) {
   return dividend / divisor + (dividend % divisor > 0 ? 1 : 0);

@@ -1,5 +1,7 @@
 #include "kernels/cpu/arithmetic.h"
 
+#include "kernels/problem/accuracy.h"
+
 namespace pooltune::cpu {
 namespace {
 
@@ -43,37 +45,25 @@ bool needs_f64(const WindowProblem& problem, Reduction reduction, i64 chain) {
   }
 }
 
-void pack(Arithmetic& arithmetic, const WindowProblem& problem, Packing packing) {
-  const bool is_byte = size_of(problem.dtype) == 1;
-  if (packing == Packing::none || arithmetic.lane != LaneType::f32 || problem.dtype == DType::f32)
-    return;
-  if (arithmetic.reduction == Reduction::max) {
-    arithmetic.lane = is_byte && packing != Packing::words ? LaneType::i8 : LaneType::i16;
-  }
-  if (arithmetic.reduction != Reduction::sum || packing < Packing::pairs) return;
-  if (problem.dtype == DType::bf16) arithmetic.per_lane = 2;
-  if (is_byte && problem.max_taps() <= kMaxWordTaps &&
-      std::max(window_cells(problem), static_cast<double>(problem.divisor)) <= kMaxWordDivisor) {
-    arithmetic.lane = LaneType::i16;
-    arithmetic.per_lane = 2;
-  } else if (is_byte && packing == Packing::batched) {
-    arithmetic.per_lane = 4;
-  }
-}
-
 }  // namespace
 
-Arithmetic arithmetic_of(const WindowProblem& problem, Workload workload) {
+std::optional<Demands> demands_of(const WindowProblem& problem, Summation summation) {
+  const Accuracy accuracy = accuracy_of(problem);
+  // The error of a narrower type's sum vanishes when its result is rounded.
+  const bool drifts = accuracy.kind != Accuracy::Kind::exact && size_of(problem.dtype) >= 4 &&
+                      !summation.is_batched &&
+                      real(summation.chain) > accuracy.longest_chain(accuracy.typical_terms);
+  if (drifts && problem.dtype == DType::f64) return std::nullopt;
   const Reduction reduction = reduction_of(problem);
-  Arithmetic arithmetic{
+  return Demands{
       .reduction = reduction,
       .dtype = problem.dtype,
-      .lane = needs_f64(problem, reduction, workload.chain) ? LaneType::f64 : LaneType::f32,
       .index_dtype = problem.index_dtype,
       .rounding = problem.rounding,
-      .p = problem.p};
-  pack(arithmetic, problem, workload.packing);
-  return arithmetic;
+      .p = problem.p,
+      .needs_f64 = drifts || needs_f64(problem, reduction, summation.chain),
+      .fits_words = problem.max_taps() <= kMaxWordTaps &&
+                    std::max(window_cells(problem), real(problem.divisor)) <= kMaxWordDivisor};
 }
 
 }  // namespace pooltune::cpu

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <optional>
+
 #include "kernels/problem/window.h"
 
 namespace pooltune::cpu {
@@ -12,9 +16,6 @@ enum class Reduction {
   general_norm,  // any other p
 };
 
-// What kernels compute in.
-enum class LaneType { i8, i16, f32, f64 };
-
 // How densely a family can hold 8- and 16-bit elements, which depends on what it does to lanes.
 enum class Packing {
   none,     // in f32 lanes
@@ -24,37 +25,43 @@ enum class Packing {
   batched,  // long 8-bit sums too, which the family adds up in short batches
 };
 
-// All that a kernel needs to know about the values it reduces.
-struct Arithmetic {
+// What a problem asks of a reducer. simd/select-inl.h finds the one that meets it.
+struct Demands {
   Reduction reduction = Reduction::max;
   DType dtype = DType::f32;
-  LaneType lane = LaneType::f32;
-  i64 per_lane = 1;  // elements
   DType index_dtype = DType::i64;
   Rounding rounding = Rounding::half_even;
   double p = 2;
+  bool needs_f64 = false;   // lanes: for very long sums, powers or very large indices
+  bool fits_words = false;  // an 8-bit sum and its divisor fit 15 bits
+  bool may_pack = true;
   bool negated = false;  // a minimum: the maximum of the negated inputs, negated
-
-  // Not every family is built for these, which would double the build time: a general norm, and f64
-  // lanes for a narrower type's very long sums or very large indices.
-  bool is_rare() const {
-    return reduction == Reduction::general_norm ||
-           (lane == LaneType::f64 && dtype != DType::f64 && reduction != Reduction::plain_norm);
-  }
-  i64 lane_bytes() const { return i64{1} << static_cast<int>(lane); }
 };
 
-// A sum in f32 lanes may be this many additions deep. Its error then stays near 1e-6 on ordinary
-// data, and under 1e-4 on any.
+// The same, with the lanes of that reducer.
+struct Arithmetic : Demands {
+  i64 lane_bytes = 4;
+  i64 per_lane = 1;  // elements
+};
+
+// A sum in f32 lanes may be this many additions deep, however many terms it has.
 inline constexpr i64 kMaxF32Chain = 1024;
 
-// What a family does to one output.
-struct Workload {
+// How a family adds up one output.
+struct Summation {
   i64 chain = 1;  // additions, one after the other, at the most
-  Packing packing = Packing::none;
+  // Sums of f32 and f64 go in batches of `accurate_batch` terms or more, whatever `chain` is.
+  bool is_batched = false;
 };
 
-// The narrowest lanes that keep the result right.
-Arithmetic arithmetic_of(const WindowProblem& problem, Workload workload);
+// About √terms ÷ 4. If so many terms are summed apart before they join the total, no chain of
+// additions gets longer than Accuracy::longest_chain.
+constexpr i64 accurate_batch(i64 terms) {
+  constexpr i64 kShortSum = 64;
+  return terms <= kShortSum ? 1 : i64{1} << ((std::bit_width(static_cast<u64>(terms)) + 1) / 2 - 2);
+}
+
+// Nothing if not even f64 lanes would keep the sum accurate.
+std::optional<Demands> demands_of(const WindowProblem& problem, Summation summation);
 
 }  // namespace pooltune::cpu

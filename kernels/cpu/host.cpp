@@ -53,16 +53,7 @@ std::vector<i64> numbers_in(const fs::path& path) {
   return numbers;
 }
 
-}  // namespace
-
-std::string cpu_model() {
-  auto facts = cpu_facts();
-  if (facts.contains("CPU part"))
-    return fmt::format("Arm {} part {}", facts["CPU implementer"], facts["CPU part"]);
-  return fmt::format("{} {}.{}", facts["model name"], facts["cpu family"], facts["model"]);
-}
-
-int usable_cores() {
+int count_usable_cores() {
   // OpenMP remembers the affinity that the process started with, even once it has pinned threads.
   i64 cores = omp_get_num_procs();
   for (const fs::path& group : control_groups("cpu")) {
@@ -73,6 +64,20 @@ int usable_cores() {
     if (quota.size() == 2) cores = std::min(cores, std::max<i64>(quota[0] / quota[1], 1));
   }
   return static_cast<int>(cores);
+}
+
+}  // namespace
+
+std::string cpu_model() {
+  auto facts = cpu_facts();
+  if (facts.contains("CPU part"))
+    return fmt::format("Arm {} part {}", facts["CPU implementer"], facts["CPU part"]);
+  return fmt::format("{} {}.{}", facts["model name"], facts["cpu family"], facts["model"]);
+}
+
+int usable_cores() {
+  static const int kCores = count_usable_cores();
+  return kCores;
 }
 
 i64 usable_memory() {

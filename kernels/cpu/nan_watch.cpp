@@ -1,10 +1,10 @@
 #include "kernels/cpu/nan_watch.h"
 
-#include <limits>
-
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
+
+#include "kernels/base/float_state.h"
 
 namespace pooltune::cpu {
 namespace {
@@ -18,21 +18,10 @@ void set_raised(bool raised) {
   if (raised != is_raised()) _mm_setcsr(_mm_getcsr() ^ _MM_EXCEPT_INVALID);
 }
 
-bool flag_is_kept() {
-  const unsigned saved = _mm_getcsr();
-  _mm_setcsr((saved | _MM_MASK_INVALID) & ~_MM_EXCEPT_INVALID);
-  __m128 value = _mm_set1_ps(std::numeric_limits<float>::quiet_NaN());
-  asm volatile("maxps %0, %0" : "+x"(value));
-  const bool raised = is_raised();
-  _mm_setcsr(saved);
-  return raised;
-}
-
 #else
 
 bool is_raised() { return false; }
 void set_raised(bool /*raised*/) {}
-bool flag_is_kept() { return false; }
 
 #endif
 
@@ -44,9 +33,6 @@ NanWatch::NanWatch() : was_raised_(is_raised()) {
 
 NanWatch::~NanWatch() { set_raised(was_raised_); }
 
-bool NanWatch::fired() const {
-  static const bool kIsKept = flag_is_kept();
-  return !kIsKept || is_raised();
-}
+bool NanWatch::fired() const { return !kExists || !keeps_float_flags() || is_raised(); }
 
 }  // namespace pooltune::cpu

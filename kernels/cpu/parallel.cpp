@@ -1,25 +1,33 @@
 #include "kernels/cpu/parallel.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
+#include "kernels/base/float_state.h"
+#include "kernels/cpu/openmp_pool.h"
+
 namespace pooltune::cpu {
-namespace {
 
-class OpenMpPool : public ThreadPool {
- public:
-  void run(int tasks, Task task, const void* context) const override {
-    // A static schedule gives a thread the same share, and so warm caches, on every call.
-#pragma omp parallel for schedule(static) num_threads(tasks)
-    for (int index = 0; index < tasks; ++index) task(context, index);
-  }
-};
-
-}  // namespace
-
-const ThreadPool& openmp_pool() {
-  static const OpenMpPool kPool;
-  return kPool;
+void run_on_pool(const Launch& launch, int tasks, ThreadPool::Task task, const void* context) {
+  struct Shared {
+    ThreadPool::Task task;
+    const void* context;
+    mutable std::atomic<bool> overflow;
+    mutable std::atomic<bool> underflow;
+  };
+  const Shared shared{task, context, false, false};
+  const auto run_task = [](const void* opaque, int index) {
+    const auto& own = *static_cast<const Shared*>(opaque);
+    const KernelFloatState state;
+    own.task(own.context, index);
+    const RangeFlags flags = KernelFloatState::raised();
+    if (flags.overflow) own.overflow = true;
+    if (flags.underflow) own.underflow = true;
+  };
+  (launch.pool != nullptr ? *launch.pool : openmp_pool()).run(tasks, run_task, &shared);
+  if (shared.overflow || shared.underflow)
+    KernelFloatState::raise({shared.overflow, shared.underflow});
 }
 
 Parameter threads_parameter(const Limits& limits, i64 units) {

@@ -4,15 +4,16 @@
 
 namespace pooltune::cpu {
 
-const ThreadPool& openmp_pool();
+// Runs tasks on the launch's pool, each under a KernelFloatState of its own. The range flags that
+// they raise are raised on the calling thread.
+void run_on_pool(const Launch& launch, int tasks, ThreadPool::Task task, const void* context);
 
 // Calls `task(index)` for each index below `tasks`, on the launch's pool.
 template <class Task>
 void parallel_for(const Launch& launch, i64 tasks, const Task& task) {
   if (tasks == 1) return task(0);
-  const ThreadPool& pool = launch.pool != nullptr ? *launch.pool : openmp_pool();
-  pool.run(
-      static_cast<int>(tasks),
+  run_on_pool(
+      launch, static_cast<int>(tasks),
       [](const void* context, int index) { (*static_cast<const Task*>(context))(index); }, &task);
 }
 

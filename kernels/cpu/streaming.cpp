@@ -22,11 +22,10 @@ void add_streaming(Space& space, double bytes, const Limits& limits, bool can_by
   if (can_bypass && bytes > kBypassBytes) space.parameters.push_back({"bypass", {0, 1}});
 }
 
-void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits,
+void offer_streaming(Offer& offer, const Operands& operands, const Limits& limits,
                      Prefetches prefetches, bool can_bypass) {
-  const Tensors tensors = tensors_of(problem);
-  const double bytes = tensors.bytes();
-  const double written = bytes - static_cast<double>(tensors.input.bytes());
+  const double written = operands.bytes(Access::written);
+  const double bytes = operands.bytes(Access::read) + written;
   if (bytes < 32e3 || prefetches == Prefetches::never) return;
   add_streaming(offer.space, bytes, limits, can_bypass && 32 * written > bytes);
   const bool is_near =

@@ -31,7 +31,7 @@ void add_streaming(Space& space, double bytes, const Limits& limits, bool can_by
 enum class Prefetches { never, from_memory, from_last_cache, always };
 
 // `can_bypass`: the family's stores are whole, aligned vectors, or can be staged.
-void offer_streaming(Offer& offer, const Problem& problem, const Limits& limits,
+void offer_streaming(Offer& offer, const Operands& operands, const Limits& limits,
                      Prefetches prefetches, bool can_bypass);
 
 // Copies whole cache lines past the caches, and the rest as usual.

@@ -74,8 +74,9 @@ std::optional<cudnnPoolingMode_t> mode_of(const WindowProblem& problem) {
     counts_all =
         counts_all && axis.counted_begin == -axis.pad_begin && axis.counted_end >= axis.reach();
   }
-  const Tensors tensors = tensors_of(problem);
-  if (std::max(tensors.input.elements(), tensors.output.elements()) > kLargest) return std::nullopt;
+  const Operands operands = operands_of(problem);
+  if (std::max(operands[Role::input].elements(), operands[Role::output].elements()) > kLargest)
+    return std::nullopt;
   if (problem.op == WindowOp::max) return CUDNN_POOLING_MAX;
   if (problem.op != WindowOp::average || problem.divisor != 0) return std::nullopt;
   if (counts_all) return CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING;
@@ -147,8 +148,9 @@ class CudnnKernel final : public Kernel {
     auto* library = static_cast<cudnnHandle_t>(library_.get());
     api()->set_stream(library, static_cast<cudaStream_t>(launch.stream));
     api()->forward(library, static_cast<cudnnPoolingDescriptor_t>(pooling_.get()), factor(0),
-                   static_cast<cudnnTensorDescriptor_t>(input_.get()), buffers.input, factor(1),
-                   static_cast<cudnnTensorDescriptor_t>(output_.get()), buffers.output);
+                   static_cast<cudnnTensorDescriptor_t>(input_.get()), buffers[Role::input],
+                   factor(1), static_cast<cudnnTensorDescriptor_t>(output_.get()),
+                   buffers[Role::output]);
   }
 
  private:
@@ -176,7 +178,7 @@ Family cudnn_family(Driver& driver) {
   // Starting cuDNN is slow, so its kernels share one handle.
   const auto prepare = [&driver, shared = std::make_shared<Handle>()](
                            const Problem& problem, const Settings&, const Limits&) {
-    driver.activate();
+    const Activation activation(driver);
     if (!*shared) {
       cudnnHandle_t library = nullptr;
       api()->create(&library);
@@ -184,7 +186,7 @@ Family cudnn_family(Driver& driver) {
     }
     return std::make_unique<CudnnKernel>(*shared, std::get<WindowProblem>(problem));
   };
-  return {.name = "cudnn", .role = Role::baseline, .offer = offer, .prepare = prepare};
+  return {.name = "cudnn", .purpose = Purpose::baseline, .offer = offer, .prepare = prepare};
 }
 
 }  // namespace pooltune::gpu

@@ -28,6 +28,7 @@ struct Api {
   POOLTUNE_CHECKED(attribute, cuDeviceGetAttribute);
   POOLTUNE_CHECKED(total_memory, cuDeviceTotalMem);
   POOLTUNE_CHECKED(retain_context, cuDevicePrimaryCtxRetain);
+  POOLTUNE_CHECKED(get_context, cuCtxGetCurrent);
   POOLTUNE_CHECKED(set_context, cuCtxSetCurrent);
   POOLTUNE_CHECKED(synchronize, cuCtxSynchronize);
   POOLTUNE_CHECKED(allocate, cuMemAlloc);
@@ -103,10 +104,17 @@ class CudaDriver final : public Driver {
 
   // The primary context is the one that cuDNN and frameworks use. It is kept until the process
   // ends, since handles may outlive the driver.
-  void activate() override {
-    const std::scoped_lock lock(mutex_);
-    if (context_ == nullptr) api().retain_context(&context_, device_);
-    api().set_context(context_);
+  std::intptr_t enter() override {
+    std::call_once(retained_, [&] { api().retain_context(&context_, device_); });
+    CUcontext previous = nullptr;
+    api().get_context(&previous);
+    if (previous != context_) api().set_context(context_);
+    return reinterpret_cast<std::intptr_t>(previous);
+  }
+
+  void leave(std::intptr_t previous) noexcept override {
+    auto* context = reinterpret_cast<CUcontext>(previous);
+    if (context != context_) api().set_context.unchecked(context);
   }
 
   void synchronize() override { api().synchronize(); }
@@ -200,7 +208,7 @@ class CudaDriver final : public Driver {
   }
 
   CUdevice device_ = 0;
-  std::mutex mutex_;
+  std::once_flag retained_;
   CUcontext context_ = nullptr;
 };
 

@@ -19,6 +19,7 @@ add_library(pooltune_gpu STATIC
   target.cpp ${family_files})
 target_include_directories(pooltune_gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(pooltune_gpu PUBLIC pooltune_core)
+pooltune_optimise_lightly(pooltune_gpu)
 pooltune_define_source_hash(gpu_backend.cpp ${device_files} ${family_files})
 
 # Each pooltune_*_headers target exists only if that vendor's part is built.

@@ -20,4 +20,17 @@ SharedLibrary open_vendor_library(Vendor vendor, const std::string& file, std::s
   throw MachineError("{}; {}", reason, cure);
 }
 
+Handle bound_to(Driver& driver, Handle handle) {
+  void* object = handle.get();
+  return {object, [&driver, handle = std::move(handle)](void*) mutable {
+            try {
+              const Activation activation(driver);
+              handle.reset();
+            } catch (const MachineError&) {
+              // The driver has shut down, or the device has faulted; nobody could act on that.
+              handle.reset();
+            }
+          }};
+}
+
 }  // namespace pooltune::gpu

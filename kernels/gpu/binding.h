@@ -53,13 +53,16 @@ struct Grid {
   unsigned shared_bytes = 0;
 };
 
-// One device's driver. All but `properties` need `activate` to have been called on their thread.
+// One device's driver. All but `properties` need an Activation on their thread, as does the release
+// of a Handle.
 class Driver {
  public:
   virtual ~Driver() = default;
 
   virtual DeviceProperties properties() const = 0;
-  virtual void activate() = 0;
+  // Makes the device the thread's current one, and gives what `leave` needs to undo that.
+  virtual std::intptr_t enter() = 0;
+  virtual void leave(std::intptr_t previous) noexcept = 0;
   // Waits for all work on the device.
   virtual void synchronize() = 0;
 
@@ -86,6 +89,22 @@ class Driver {
   // The vendor's own pooling, where it is installed. They may refer to the driver.
   virtual std::vector<Family> baselines() { return {}; }
 };
+
+// While it lives, the driver's device is the thread's current one. The caller's own then is again.
+class Activation {
+ public:
+  explicit Activation(Driver& driver) : driver_(driver), previous_(driver.enter()) {}
+  ~Activation() { driver_.leave(previous_); }
+  Activation(const Activation&) = delete;
+  Activation& operator=(const Activation&) = delete;
+
+ private:
+  Driver& driver_;
+  std::intptr_t previous_;
+};
+
+// The same object, released under an Activation. The driver must outlive it.
+Handle bound_to(Driver& driver, Handle handle);
 
 struct Binding {
   int (*count_devices)();

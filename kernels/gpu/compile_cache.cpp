@@ -7,6 +7,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "kernels/base/digest.h"
+#include "kernels/base/files.h"
 #include "kernels/gpu/child_process.h"
 
 namespace pooltune::gpu {
@@ -16,17 +18,6 @@ namespace fs = std::filesystem;
 
 // Each compiler takes a few hundred MiB.
 constexpr size_t kMaxChildren = 16;
-
-// 128 bits, in hexadecimal. It guards against accidents, not against an adversary.
-std::string digest_of(std::string_view bytes) {
-  u64 low = 0;
-  u64 high = 1;
-  for (const unsigned char byte : bytes) {
-    low = random_bits(low, byte);
-    high = random_bits(high, low);
-  }
-  return fmt::format("{:016x}{:016x}", high, low);
-}
 
 // A file is the digest of the rest, a line of resources, and the code.
 std::string encode(const Binary& binary) {
@@ -56,15 +47,14 @@ bool is_writable(const fs::path& directory) {
   return fs::is_directory(directory, error) && access(directory.c_str(), W_OK) == 0;
 }
 
-bool write_whole(const fs::path& path, std::string_view bytes) {
-  std::string temporary = path.string() + ".XXXXXX";
-  const int file = mkstemp(temporary.data());
-  if (file < 0) return false;
-  const bool is_whole = write(file, bytes.data(), bytes.size()) == std::ssize(bytes);
-  if (close(file) == 0 && is_whole && std::rename(temporary.c_str(), path.c_str()) == 0)
+// The cache is only a help, so a disk that refuses is no error.
+bool try_to_save(const fs::path& path, const Binary& binary) {
+  try {
+    write_file(path, {encode(binary)});
     return true;
-  unlink(temporary.c_str());
-  return false;
+  } catch (const StorageError&) {
+    return false;
+  }
 }
 
 fs::path path_in(const char* variable) {
@@ -101,8 +91,7 @@ Binary CompileCache::compile(const std::string& source) {
   const std::string key = key_of(source);
   if (std::optional<Binary> known = recall(key)) return std::move(*known);
   Binary binary = compiler_->compile(source, arch_);
-  if (!is_writable(directory_) || !write_whole(directory_ / key, encode(binary)))
-    unsaved_[key] = binary;
+  if (!is_writable(directory_) || !try_to_save(directory_ / key, binary)) unsaved_[key] = binary;
   return binary;
 }
 
@@ -120,7 +109,7 @@ void CompileCache::precompile(std::span<const std::string> sources) {
     for (size_t i = child; i < missing.size(); i += children) {
       try {
         const Binary binary = compiler_->compile(*missing[i], arch_);
-        write_whole(directory_ / key_of(*missing[i]), encode(binary));
+        try_to_save(directory_ / key_of(*missing[i]), binary);
       } catch (const MachineError&) {
         continue;
       }

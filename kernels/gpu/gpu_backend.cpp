@@ -14,67 +14,64 @@ constexpr i64 kPauseCycles = 100'000;
 
 class ProgramKernel final : public Kernel {
  public:
-  ProgramKernel(std::shared_ptr<Device> device, Program program)
-      : device_(std::move(device)), program_(std::move(program)), aligned_(load(true)) {}
+  ProgramKernel(std::shared_ptr<Device> device, Programs programs)
+      : device_(std::move(device)),
+        programs_(std::move(programs)),
+        tuned_(programs_.tuned.form(device_->properties.target)),
+        general_(programs_.general.form(device_->properties.target)),
+        tuned_module_(load(programs_.tuned, true, tuned_)) {}
 
-  i64 workspace_bytes() const override { return program_.workspace_bytes; }
+  Stretch stretch() const override { return Stretch::any; }
+  i64 workspace_bytes() const override { return workspace_bytes_at(programs_.tuned.sizes); }
+  i64 workspace_bytes_at(Sizes sizes) const override {
+    return launching::workspace_of(tuned_, general_, {sizes.batch, sizes.count});
+  }
 
   void run(const Buffers& buffers, const Launch& launch) const override {
-    std::array<const void*, 5> pointers{buffers.input, buffers.second, buffers.output,
-                                        buffers.indices, launch.workspace};
-    std::array<i64, 3> numbers{program_.images, program_.count, 0};
-    std::array<void*, 8> arguments{};
-    for (size_t i = 0; i < pointers.size(); ++i) arguments[i] = &pointers[i];
-    for (size_t i = 0; i < numbers.size(); ++i) arguments[pointers.size() + i] = &numbers[i];
+    const Sizes sizes = launch.sizes != nullptr ? *launch.sizes : programs_.tuned.sizes;
+    const launching::Extents extents{sizes.batch, sizes.count};
+    launching::Pointers pointers{};
+    for (size_t i = 0; i < kRoleCount; ++i) pointers.at[i] = buffers[kRoles[i]];
+    pointers.at[kRoleCount] = launch.workspace;
 
-    device_->driver->activate();
-    const Module& module = module_for(pointers);
-    const i64 max_grid = device_->properties.target.max_grid(program_.block);
-    i64& first_block = numbers.back();
-    for (size_t pass = 0; pass < program_.passes.size(); ++pass) {
-      const i64 blocks = program_.passes[pass].blocks();
-      for (first_block = 0; first_block < blocks; first_block += max_grid) {
-        const Grid grid{static_cast<unsigned>(std::min(max_grid, blocks - first_block)),
-                        static_cast<unsigned>(program_.block),
-                        static_cast<unsigned>(program_.shared_bytes)};
-        device_->driver->launch(module.entries[pass], grid, launch.stream, arguments.data());
-      }
-    }
+    Driver& driver = *device_->driver;
+    const Activation activation(driver);
+    launching::launch(launching::tuned_form_takes(tuned_, pointers, extents) ? tuned_ : general(),
+                      pointers, extents,
+                      [&](const void* kernel, unsigned blocks, unsigned threads,
+                          unsigned shared_bytes, void** arguments) {
+                        driver.launch(const_cast<void*>(kernel), {blocks, threads, shared_bytes},
+                                      launch.stream, arguments);
+                        return 0;
+                      });
   }
 
  private:
-  struct Module {
-    Handle handle;
-    std::vector<void*> entries;  // by pass
-  };
-
-  Module load(bool aligned) const {
-    const Binary binary = device_->cache.compile(program_.source(aligned));
+  // Gives the form its kernels.
+  Handle load(const Program& program, bool aligned, launching::Form& form) const {
+    const Binary binary = device_->cache.compile(program.source(aligned));
     Driver& driver = *device_->driver;
-    driver.activate();
-    Module module{driver.load_module(binary.code)};
-    for (const Pass& pass : program_.passes) {
-      module.entries.push_back(driver.function(module.handle.get(), pass.entry));
-    }
+    const Activation activation(driver);
+    Handle module = bound_to(driver, driver.load_module(binary.code));
+    for (int i = 0; i < form.step_count; ++i)
+      form.steps[i].kernel = driver.function(module.get(), program.passes[i].entry);
     return module;
   }
 
-  // Hardly anyone passes odd buffers, and compiling for them up front would double tuning time.
-  const Module& module_for(std::span<const void* const> pointers) const {
-    const auto is_aligned = [](const void* pointer) {
-      return reinterpret_cast<std::uintptr_t>(pointer) % kWidestAccess == 0;
-    };
-    if (std::all_of(pointers.begin(), pointers.end(), is_aligned)) return aligned_;
+  // Few calls need it, and compiling it up front would double tuning time.
+  const launching::Form& general() const {
     const std::scoped_lock lock(mutex_);
-    if (!unaligned_.handle) unaligned_ = load(false);
-    return unaligned_;
+    if (!general_module_) general_module_ = load(programs_.general, false, general_);
+    return general_;
   }
 
   std::shared_ptr<Device> device_;
-  Program program_;
-  Module aligned_;
+  Programs programs_;
+  launching::Form tuned_;
+  mutable launching::Form general_;
+  Handle tuned_module_;
   mutable std::mutex mutex_;
-  mutable Module unaligned_;
+  mutable Handle general_module_;
 };
 
 Handle capture(Driver& driver, void* stream, const std::function<void()>& enqueue) {
@@ -118,17 +115,19 @@ Device::Device(const Binding& binding, int number)
 
 GpuBackend::GpuBackend(const Binding& binding, int device)
     : device_(std::make_shared<Device>(binding, device)), info_(info_of(*device_)) {
-  families = families_for(target(), [this](Program program) { return load(std::move(program)); });
+  families =
+      families_for(target(), [this](Programs programs) { return load(std::move(programs)); });
   for (Family& baseline : device_->driver->baselines()) families.push_back(std::move(baseline));
 }
 
-std::unique_ptr<Kernel> GpuBackend::load(Program program) {
-  return std::make_unique<ProgramKernel>(device_, std::move(program));
+std::unique_ptr<Kernel> GpuBackend::load(Programs programs) {
+  return std::make_unique<ProgramKernel>(device_, std::move(programs));
 }
 
 DeviceMemory GpuBackend::allocate(i64 bytes) {
-  device_->driver->activate();
-  Handle memory = device_->driver->allocate(std::max<i64>(bytes, 1));
+  Driver& driver = *device_->driver;
+  const Activation activation(driver);
+  Handle memory = bound_to(driver, driver.allocate(std::max<i64>(bytes, 1)));
   return {static_cast<std::byte*>(memory.get()),
           [device = device_, memory](std::byte*) mutable { memory.reset(); }};
 }
@@ -136,7 +135,7 @@ DeviceMemory GpuBackend::allocate(i64 bytes) {
 // A driver may return from a copy or a fill before it is done.
 void GpuBackend::transfer(i64 bytes, const std::function<void(Driver&)>& transfer) {
   Driver& driver = *device_->driver;
-  driver.activate();
+  const Activation activation(driver);
   driver.synchronize();
   if (bytes == 0) return;
   transfer(driver);
@@ -162,10 +161,11 @@ void GpuBackend::fill(void* device, std::byte value, i64 bytes) {
 double GpuBackend::time(const Kernel& kernel, std::span<const Buffers> rotation, i64 first,
                         i64 calls, void* workspace) {
   Driver& driver = *device_->driver;
-  driver.activate();
+  const Activation activation(driver);
   if (!stopwatch_) {
-    stopwatch_ = {driver.create_stream(), driver.create_event(), driver.create_event(),
-                  load(pause_program(kPauseCycles))};
+    stopwatch_ = {bound_to(driver, driver.create_stream()), bound_to(driver, driver.create_event()),
+                  bound_to(driver, driver.create_event()),
+                  load({pause_program(kPauseCycles), pause_program(kPauseCycles)})};
   }
   void* stream = stopwatch_->stream.get();
   const auto enqueue = [&] {

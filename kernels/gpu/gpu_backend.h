@@ -32,9 +32,9 @@ class GpuBackend final : public Backend {
               void* workspace) override;
   void precompile(const Problem& problem, std::span<const Schedule> schedules) override;
 
-  // Compiles and loads a program. The first run on buffers that are not aligned to kWidestAccess
-  // compiles and loads a second form of it.
-  std::unique_ptr<Kernel> load(Program program);
+  // Compiles and loads the tuned program. The first run that needs the general one does so for
+  // that.
+  std::unique_ptr<Kernel> load(Programs programs);
 
  private:
   struct Stopwatch {

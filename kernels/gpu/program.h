@@ -1,51 +1,66 @@
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
-#include "kernels/base/arithmetic.h"
+#include "kernels/gpu/target.h"
+#include "kernels/problem/operand.h"
 
 namespace pooltune::gpu {
 
-// One launch. Every entry point takes (input, second, output, indices, workspace, i64 images,
-// i64 count, i64 first_block), where `first_block` is 0 unless the grid is launched in pieces.
+namespace launching {
+constexpr int kOperands = kRoleCount;
+#include "kernels/gpu/device/launch.cuh"
+}  // namespace launching
+
+inline constexpr i64 kWidestAccess = launching::kWidestAccess;
+// From here on, work items are numbered in 64 bits.
+inline constexpr i64 kManyItems = i64{1} << 31;
+
+// A launching::Step, before its kernel is compiled.
 struct Pass {
   std::string entry;
-  // The grid is given per unit, so that exported launchers can size it for any batch. The units are
-  // the program's `count`, or else its `images`, and one more for every `rows_per_unit` rows.
-  i64 units = 0;
   i64 items_per_unit = 1;
   i64 items_per_group = 1;
   i64 blocks_per_group = 1;
   i64 rows_per_unit = 0;
-
-  i64 blocks() const {
-    return ceil_div(units * items_per_unit, items_per_group) * blocks_per_group;
-  }
 };
 
 // All that it takes to run one schedule on one problem. It is computed without a device.
 struct Program {
+  // A family fills these in.
   std::string constants;           // C++ declarations that specialise the device source
   std::vector<std::string> files;  // the parts of kernels/gpu/device that follow basics.cuh
   std::vector<Pass> passes;        // in order, on one stream
   i64 block = 0;                   // threads
   i64 shared_bytes = 0;            // dynamic
-  i64 workspace_bytes = 0;         // in proportion to the first pass's units
-  i64 images = 0;
-  i64 count = 0;   // of sequences or boxes
-  i64 planes = 0;  // no argument, but it too decides how wide the numbers of work items are
+  i64 workspace_per_unit = 0;      // bytes, for each unit of the first pass
+  i64 planes_per_image = 1;        // they too decide how wide the numbers of work items are
+  i64 most_rows = std::numeric_limits<i64>::max();  // that its sums and positions have room for
+
+  // These follow from the problem.
+  Operands operands;
+  Sizes sizes{1, 0};
+  bool takes_any_sizes = false;  // work items are numbered in 64 bits, however few `sizes` gives
 
   // Self-contained, for NVRTC, hipRTC, nvcc or hipcc. With `aligned`, it needs every buffer to be
   // aligned to kWidestAccess bytes; without, only to its elements.
   std::string source(bool aligned = true) const;
+  // Without its steps' kernels.
+  launching::Form form(const Target& target) const;
 };
 
-inline constexpr i64 kWidestAccess = 16;
-// From here on, work items are numbered in 64 bits.
-inline constexpr i64 kManyItems = i64{1} << 31;
+// A schedule's tuned program, and the one for buffers and sizes which that does not take.
+struct Programs {
+  Program tuned;
+  Program general;
+};
 
-// Waits on the device for `count` clock cycles.
+// Waits on the device for so many clock cycles.
 Program pause_program(i64 cycles);
+
+// The text of a file in kernels/gpu/device.
+std::string_view device_file(std::string_view name);
 
 }  // namespace pooltune::gpu

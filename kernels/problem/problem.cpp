@@ -8,50 +8,74 @@
 namespace pooltune {
 namespace {
 
-Tensors tensors(const WindowProblem& problem) {
-  const auto spec = [&](DType dtype, i64 Axis::*extent) {
-    std::vector<i64> spatial;
-    for (int axis = 3 - problem.rank; axis < 3; ++axis) {
-      spatial.push_back(problem.axes[axis].*extent);
-    }
-    return TensorSpec{dtype, image_shape(problem.layout, problem.batch, problem.channels, spatial)};
-  };
-  Tensors all{.input = spec(problem.dtype, &Axis::in), .output = spec(problem.dtype, &Axis::out)};
-  if (problem.indices != IndexKind::none) all.indices = spec(problem.index_dtype, &Axis::out);
+Operand read(Role role, TensorSpec tensor, Contents contents = Values{},
+             i64 Sizes::*grows_with = &Sizes::batch) {
+  return {std::move(tensor), role, Access::read, std::move(contents), grows_with};
+}
+
+// Lists the inputs, and then the output and, if there is an `index_dtype`, its indices.
+template <class... Inputs>
+Operands reduction(TensorSpec output, i64 Sizes::*grows_with, std::optional<DType> index_dtype,
+                   Inputs... inputs) {
+  Operands all;
+  all.reserve(sizeof...(inputs) + 2);
+  (all.push_back(std::move(inputs)), ...);
+  all.push_back({std::move(output), Role::output, Access::written, Values{}, grows_with});
+  if (index_dtype) {
+    all.push_back(
+        {{*index_dtype, all.back().shape}, Role::indices, Access::written, Indices{}, grows_with});
+  }
   return all;
 }
 
-Tensors tensors(const SequenceProblem& problem) {
-  const i64 sequences = problem.offsets.sequences();
-  Tensors all{.input = {problem.dtype, {problem.offsets.rows(), problem.width}},
-              .second = TensorSpec{DType::i64, {sequences + 1}},
-              .output = {problem.dtype, {sequences, problem.width}}};
-  if (problem.indices) all.indices = TensorSpec{problem.index_dtype, all.output.shape};
-  return all;
+Operands operands(const WindowProblem& problem) {
+  const auto tensor = [&](i64 Axis::*extent) {
+    const auto& [d, h, w] = problem.axes;
+    const std::array spatial{d.*extent, h.*extent, w.*extent};
+    return TensorSpec{problem.dtype, image_shape(problem.layout, problem.batch, problem.channels,
+                                                 std::span(spatial).last(problem.rank))};
+  };
+  const bool has_indices = problem.indices != IndexKind::none;
+  return reduction(tensor(&Axis::out), &Sizes::batch,
+                   has_indices ? std::optional(problem.index_dtype) : std::nullopt,
+                   read(Role::input, tensor(&Axis::in)));
 }
 
-Tensors sampling_tensors(const Images& images, std::vector<i64> places, i64 out_batch,
-                         const std::vector<i64>& out_spatial) {
-  const auto spec = [&](i64 batch, const std::vector<i64>& spatial) {
-    return TensorSpec{images.dtype, image_shape(images.layout, batch, images.channels, spatial)};
-  };
-  return {.input = spec(images.batch, {images.height, images.width}),
-          .second = TensorSpec{images.coordinate_dtype(), std::move(places)},
-          .output = spec(out_batch, out_spatial)};
+Operands operands(const SequenceProblem& problem) {
+  const Offsets& offsets = problem.offsets;
+  return reduction(
+      {problem.dtype, {offsets.sequences(), problem.width}}, &Sizes::batch,
+      problem.indices ? std::optional(problem.index_dtype) : std::nullopt,
+      read(Role::input, {problem.dtype, {offsets.rows(), problem.width}}, Values{}, &Sizes::count),
+      read(Role::offsets, {DType::i64, {offsets.sequences() + 1}}, offsets));
+}
+
+// `batch` images with the type, layout and channels of `images`.
+TensorSpec like(const Images& images, i64 batch, std::initializer_list<i64> spatial) {
+  return {images.dtype, image_shape(images.layout, batch, images.channels, spatial)};
 }
 
 // An image without pixels has no places to sample, so that axis of the output is empty too.
-Tensors tensors(const BilinearProblem& problem) {
+Operands operands(const BilinearProblem& problem) {
   const Images& images = problem.images;
   const i64 points = images.height == 0 || images.width == 0 ? 0 : problem.points;
-  return sampling_tensors(images, {images.batch, problem.points, 2}, images.batch, {points});
+  return reduction(
+      like(images, images.batch, {points}), &Sizes::batch, std::nullopt,
+      read(Role::input, like(images, images.batch, {images.height, images.width})),
+      read(Role::coordinates, {images.coordinate_dtype(), {images.batch, problem.points, 2}},
+           Points{images.height, images.width}));
 }
 
-Tensors tensors(const RoiAlignProblem& problem) {
+Operands operands(const RoiAlignProblem& problem) {
   const Images& images = problem.images;
-  return sampling_tensors(
-      images, {problem.rois, 5}, images.batch == 0 ? 0 : problem.rois,
-      {images.height == 0 ? 0 : problem.out_height, images.width == 0 ? 0 : problem.out_width});
+  return reduction(
+      like(
+          images, images.batch == 0 ? 0 : problem.rois,
+          {images.height == 0 ? 0 : problem.out_height, images.width == 0 ? 0 : problem.out_width}),
+      &Sizes::count, std::nullopt,
+      read(Role::input, like(images, images.batch, {images.height, images.width})),
+      read(Role::boxes, {images.coordinate_dtype(), {problem.rois, 5}},
+           Boxes{images.batch, images.height, images.width, problem.spatial_scale}, &Sizes::count));
 }
 
 // `reserves_none`: some index will be −1, which in u8 takes the place of 255.
@@ -66,15 +90,35 @@ void check_index_dtype(DType dtype, double range, bool reserves_none) {
 
 }  // namespace
 
-double Tensors::bytes() const {
-  const auto size = [](const std::optional<TensorSpec>& spec) {
-    return spec ? static_cast<double>(spec->bytes()) : 0.0;
-  };
-  return size(input) + size(second) + size(output) + size(indices);
+Operands operands_of(const Problem& problem) {
+  return std::visit([](const auto& kind) { return operands(kind); }, problem);
 }
 
-Tensors tensors_of(const Problem& problem) {
-  return std::visit([](const auto& alternative) { return tensors(alternative); }, problem);
+Sizes sizes_of(const Problem& problem) {
+  return std::visit(
+      Overloaded{[](const WindowProblem& window) { return Sizes{window.batch}; },
+                 [](const SequenceProblem& sequences) {
+                   return Sizes{sequences.offsets.sequences(), sequences.offsets.rows()};
+                 },
+                 [](const BilinearProblem& points) { return Sizes{points.images.batch}; },
+                 [](const RoiAlignProblem& boxes) {
+                   return Sizes{boxes.images.batch, boxes.rois};
+                 }},
+      problem);
+}
+
+Problem resized(Problem problem, Sizes sizes) {
+  std::visit(Overloaded{[&](WindowProblem& window) { window.batch = sizes.batch; },
+                        [&](SequenceProblem& sequences) {
+                          sequences.offsets = {sizes.batch, sizes.count};
+                        },
+                        [&](BilinearProblem& points) { points.images.batch = sizes.batch; },
+                        [&](RoiAlignProblem& boxes) {
+                          boxes.images.batch = sizes.batch;
+                          boxes.rois = sizes.count;
+                        }},
+             problem);
+  return problem;
 }
 
 DType dtype_of(const Problem& problem) {
@@ -92,10 +136,10 @@ std::optional<Layout> layout_of(const Problem& problem) {
                     problem);
 }
 
-bool is_empty(const Problem& problem) { return tensors_of(problem).output.elements() == 0; }
+bool is_empty(const Problem& problem) { return operands_of(problem)[Role::output].elements() == 0; }
 
 void validate(const Problem& problem) {
-  tensors_of(problem).bytes();
+  operands_of(problem).bytes();
   if (const auto* window = std::get_if<WindowProblem>(&problem)) {
     const double range = window->index_range();
     check_index_dtype(window->index_dtype, range, range == 256 && window->has_empty_window());

@@ -3,6 +3,7 @@
 #include <optional>
 #include <variant>
 
+#include "kernels/problem/operand.h"
 #include "kernels/problem/sampling.h"
 #include "kernels/problem/sequence.h"
 #include "kernels/problem/window.h"
@@ -11,27 +12,12 @@ namespace pooltune {
 
 using Problem = std::variant<WindowProblem, SequenceProblem, BilinearProblem, RoiAlignProblem>;
 
-// What a problem reads and writes.
-struct Tensors {
-  TensorSpec input;
-  std::optional<TensorSpec> second;  // offsets, coordinates or boxes
-  TensorSpec output;
-  std::optional<TensorSpec> indices;
+Operands operands_of(const Problem& problem);
 
-  // A double, since four sizes that each fit 63 bits need not fit together.
-  double bytes() const;
-};
+Sizes sizes_of(const Problem& problem);
+// With another batch, and other rows or boxes. Sequences get equal lengths.
+Problem resized(Problem problem, Sizes sizes);
 
-// Where those tensors lie, in the memory of the device that will run the kernel. They do not
-// overlap, and need only the alignment of their element type.
-struct Buffers {
-  const void* input = nullptr;
-  const void* second = nullptr;
-  void* output = nullptr;
-  void* indices = nullptr;
-};
-
-Tensors tensors_of(const Problem& problem);
 DType dtype_of(const Problem& problem);
 std::optional<Layout> layout_of(const Problem& problem);
 

@@ -18,7 +18,7 @@ struct Images {
   bool operator==(const Images&) const = default;
 };
 
-// bilinear_sample. The second input is [batch, points, 2], as (y, x).
+// bilinear_sample. Its coordinates are [batch, points, 2], as (y, x).
 struct BilinearProblem {
   Images images;
   i64 points = 1;
@@ -30,8 +30,8 @@ struct BilinearProblem {
 
 enum class RoiReduction { average, max };
 
-// roi_align. The second input is [rois, 5], as (image, x1, y1, x2, y2). Commands refuse an image
-// number out of range; a kernel that meets one gives 0 for the box.
+// roi_align. Its boxes are [rois, 5], as (image, x1, y1, x2, y2). An image number out of
+// range is refused where the host can see it; a kernel that meets one gives 0 for the box.
 struct RoiAlignProblem {
   Images images;
   i64 rois = 1;

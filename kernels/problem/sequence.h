@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <optional>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include "kernels/problem/tensor.h"
@@ -20,15 +22,20 @@ struct UniformLengths {
   bool operator==(const UniformLengths&) const = default;
 };
 
+// Throws InputError, calling them `name`, unless the offsets start at 0 and never fall.
+void check_offsets(std::span<const i64> offsets, std::string_view name);
+
 // Where each sequence begins, and then where the last one ends. Cheap to copy.
 class Offsets {
  public:
-  Offsets() : Offsets(std::vector<i64>{0}) {}
+  Offsets() = default;
+  // Sequences as equal in length as they can be.
+  Offsets(i64 sequences, i64 rows) : sequences_(sequences), rows_(rows) {}
   // Both throw InputError unless the offsets start at 0, never fall and fit 63 bits.
   explicit Offsets(std::vector<i64> offsets);
   explicit Offsets(const UniformLengths& lengths);
 
-  i64 sequences() const;
+  i64 sequences() const { return sequences_; }
   i64 rows() const { return rows_; }
   std::vector<i64> values() const;
   const std::optional<UniformLengths>& generator() const { return generator_; }
@@ -38,11 +45,12 @@ class Offsets {
  private:
   std::shared_ptr<const std::vector<i64>> listed_;
   std::optional<UniformLengths> generator_;
+  i64 sequences_ = 0;
   i64 rows_ = 0;
 };
 
-// sequence_pool. `offsets` is the batch to tune on: kernels take their offsets, as i64, from the
-// second input, and must be right for any with this many sequences and rows.
+// sequence_pool. `offsets` is the batch to tune on: kernels take their offsets, as i64, from their
+// operand, and must be right for any with this many sequences and rows.
 struct SequenceProblem {
   SequenceReduction reduce = SequenceReduction::sum;
   DType dtype = DType::f32;

@@ -56,8 +56,7 @@ i64 TensorSpec::elements() const { return checked_product(shape, 1); }
 
 i64 TensorSpec::bytes() const { return checked_product(shape, size_of(dtype)); }
 
-std::vector<i64> image_shape(Layout layout, i64 batch, i64 channels,
-                             const std::vector<i64>& spatial) {
+std::vector<i64> image_shape(Layout layout, i64 batch, i64 channels, std::span<const i64> spatial) {
   std::vector<i64> shape(spatial.size() + 2, channels);
   shape[0] = batch;
   std::copy(spatial.begin(), spatial.end(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -30,7 +31,6 @@ struct TensorSpec {
 };
 
 // [batch, channels, spatial…] or [batch, spatial…, channels].
-std::vector<i64> image_shape(Layout layout, i64 batch, i64 channels,
-                             const std::vector<i64>& spatial);
+std::vector<i64> image_shape(Layout layout, i64 batch, i64 channels, std::span<const i64> spatial);
 
 }  // namespace pooltune

@@ -6,8 +6,6 @@
 namespace pooltune {
 namespace {
 
-double real(i64 value) { return static_cast<double>(value); }
-
 // The share of an axis that windows touch, when one position takes `pitch` bytes.
 double touched_share(const Axis& axis, i64 pitch, i64 cache_line) {
   if (axis.adaptive) return 1;
@@ -61,16 +59,21 @@ double needed_share(const RoiAlignProblem& problem, i64 cache_line) {
 
 }  // namespace
 
+i64 Traffic::total() const {
+  return std::reduce(read.values.begin(), read.values.end()) +
+         std::reduce(written.values.begin(), written.values.end());
+}
+
 Traffic traffic_of(const Problem& problem, i64 cache_line) {
-  if (is_empty(problem)) return {};
-  const Tensors tensors = tensors_of(problem);
+  Traffic traffic;
+  if (is_empty(problem)) return traffic;
+  for (const Operand& operand : operands_of(problem))
+    (operand.is_written() ? traffic.written : traffic.read)[operand.role] = operand.bytes();
   const double share =
       std::visit([&](const auto& kind) { return needed_share(kind, cache_line); }, problem);
-  const i64 input = tensors.input.bytes();
-  return {.input = share >= 1 ? input : static_cast<i64>(real(input) * share),
-          .second = tensors.second ? tensors.second->bytes() : 0,
-          .output = tensors.output.bytes(),
-          .indices = tensors.indices ? tensors.indices->bytes() : 0};
+  i64& input = traffic.read[Role::input];
+  if (share < 1) input = static_cast<i64>(real(input) * share);
+  return traffic;
 }
 
 }  // namespace pooltune

@@ -6,12 +6,11 @@ namespace pooltune {
 
 // The bytes that any kernel for a problem has to move.
 struct Traffic {
-  i64 input = 0;  // less than the tensor if windows or samples leave whole cache lines out
-  i64 second = 0;
-  i64 output = 0;
-  i64 indices = 0;
+  // The input's are fewer than it has if windows or samples leave whole cache lines out.
+  ByRole<i64> read;
+  ByRole<i64> written;
 
-  i64 total() const { return input + second + output + indices; }
+  i64 total() const;
 };
 
 Traffic traffic_of(const Problem& problem, i64 cache_line);

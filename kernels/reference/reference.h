@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <span>
 
 #include "kernels/problem/problem.h"
@@ -16,6 +18,14 @@ struct Result {
   double magnitude = 0;
   i64 terms = 0;
   i64 index = -1;
+  // The lowest and the highest position of the input that it was made of; none if first > last.
+  i64 first_source = std::numeric_limits<i64>::max();
+  i64 last_source = -1;
+
+  void note_source(i64 position) {
+    first_source = std::min(first_source, position);
+    last_source = std::max(last_source, position);
+  }
 };
 
 // Computes the output elements from `first` on, in memory order. Only the inputs of `buffers` are

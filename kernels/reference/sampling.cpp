@@ -9,7 +9,7 @@
 namespace pooltune::reference {
 namespace {
 
-double real(i64 value) { return static_cast<double>(value); }
+constexpr double kLargest = std::numeric_limits<double>::max();
 
 // An element of a [items, channels, places] or [items, places, channels] output.
 struct OutputElement {
@@ -41,7 +41,8 @@ struct Plane {
                              : (image * images.channels + channel) * pixels + pixel;
     const double value = load_element(images.dtype, input, position);
     sum.value += weight * value;
-    sum.magnitude += std::abs(value) / 2;
+    sum.magnitude = std::min(sum.magnitude + std::abs(value) / 2, kLargest);
+    sum.note_source(position);
     ++sum.terms;
   }
 };
@@ -117,13 +118,15 @@ Result reduce_bin(const RoiAlignProblem& problem, const Plane& plane, const BinS
   for (const double y : rows.inside) {
     for (const double x : columns.inside) {
       const Result sample = sample_clamped(plane, y, x);
+      bin.note_source(sample.first_source);
+      bin.note_source(sample.last_source);
       if (is_max) {
         if (std::isnan(sample.value) || sample.value > bin.value) bin.value = sample.value;
         bin.magnitude = std::max(bin.magnitude, sample.magnitude);
         bin.terms = sample.terms;
       } else {
         bin.value += sample.value / count;
-        bin.magnitude += sample.magnitude / count;
+        bin.magnitude = std::min(bin.magnitude + sample.magnitude / count, kLargest);
         bin.terms += sample.terms;
       }
     }
@@ -136,11 +139,12 @@ Result align(const RoiAlignProblem& problem, const Buffers& buffers, i64 positio
   const OutputElement element(images, problem.out_height * problem.out_width, position);
   std::array<double, 5> box{};
   for (i64 i = 0; i < 5; ++i) {
-    box[i] = load_element(images.coordinate_dtype(), buffers.second, element.item * 5 + i);
+    box[i] = load_element(images.coordinate_dtype(), buffers[Role::boxes], element.item * 5 + i);
     if (!std::isfinite(box[i])) return {};
   }
   if (box[0] < 0 || box[0] >= real(images.batch)) return {};
-  return reduce_bin(problem, {images, buffers.input, static_cast<i64>(box[0]), element.channel},
+  return reduce_bin(problem,
+                    {images, buffers[Role::input], static_cast<i64>(box[0]), element.channel},
                     samples_of(problem, box[2], box[4], problem.out_height,
                                element.place / problem.out_width, images.height),
                     samples_of(problem, box[1], box[3], problem.out_width,
@@ -155,10 +159,10 @@ void evaluate(const BilinearProblem& problem, const Buffers& buffers, i64 first,
   for (Result& result : results) {
     const OutputElement element(images, problem.points, first++);
     const i64 point = element.item * problem.points + element.place;
-    result =
-        sample_unclamped(problem, {images, buffers.input, element.item, element.channel},
-                         load_element(images.coordinate_dtype(), buffers.second, 2 * point),
-                         load_element(images.coordinate_dtype(), buffers.second, 2 * point + 1));
+    result = sample_unclamped(
+        problem, {images, buffers[Role::input], element.item, element.channel},
+        load_element(images.coordinate_dtype(), buffers[Role::coordinates], 2 * point),
+        load_element(images.coordinate_dtype(), buffers[Role::coordinates], 2 * point + 1));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels/reference/elements.h"
 #include "kernels/reference/reference.h"
+#include "kernels/reference/summation.h"
 
 namespace pooltune::reference {
 namespace {
@@ -19,13 +20,11 @@ struct Column {
   }
 
   Result sum_over(double divisor) const {
-    double sum = 0;
-    double magnitude = 0;
-    for (i64 row = begin; row < end; ++row) {
-      sum += at(row);
-      magnitude += std::abs(at(row));
-    }
-    return {sum / divisor, magnitude / divisor, end - begin};
+    return quotient_of_sum(
+        [&](const auto& add) {
+          for (i64 row = begin; row < end; ++row) add(at(row));
+        },
+        divisor);
   }
 
   Result extreme(double sign) const {
@@ -63,12 +62,16 @@ struct Column {
 
 void evaluate(const SequenceProblem& problem, const Buffers& buffers, i64 first,
               std::span<Result> results) {
-  const auto* offsets = static_cast<const i64*>(buffers.second);
+  const auto* offsets = buffers.as<const i64>(Role::offsets);
   for (Result& result : results) {
     const i64 sequence = first / problem.width;
-    result = Column{problem, buffers.input, first % problem.width, offsets[sequence],
-                    offsets[sequence + 1]}
-                 .reduce();
+    const Column column{problem, buffers[Role::input], first % problem.width, offsets[sequence],
+                        offsets[sequence + 1]};
+    result = column.reduce();
+    if (column.begin < column.end) {
+      result.note_source(column.begin * problem.width + column.column);
+      result.note_source((column.end - 1) * problem.width + column.column);
+    }
     ++first;
   }
 }

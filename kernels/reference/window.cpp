@@ -5,6 +5,7 @@
 
 #include "kernels/reference/elements.h"
 #include "kernels/reference/reference.h"
+#include "kernels/reference/summation.h"
 
 namespace pooltune::reference {
 namespace {
@@ -62,8 +63,15 @@ class Cursor {
   }
 
   Result reduce() const {
-    if (problem_.op == WindowOp::max) return maximum();
-    return problem_.op == WindowOp::average ? average() : norm();
+    Result result = problem_.op == WindowOp::max
+                        ? maximum()
+                        : (problem_.op == WindowOp::average ? average() : norm());
+    const auto& [z, y, x] = extents_;
+    if (z.begin < z.end && y.begin < y.end && x.begin < x.end) {
+      result.note_source(source_of({z.begin, y.begin, x.begin}));
+      result.note_source(source_of({z.end - 1, y.end - 1, x.end - 1}));
+    }
+    return result;
   }
 
  private:
@@ -87,16 +95,22 @@ class Cursor {
            position_of(2, tap[2]);
   }
 
+  i64 origin() const {
+    const i64 plane = problem_.input_plane();
+    return image_ * problem_.channels * plane + channel_ * (last_ ? 1 : plane);
+  }
+  i64 pitch() const { return last_ ? problem_.channels : 1; }
+  i64 source_of(const Point& tap) const { return origin() + plane_offset(tap) * pitch(); }
+
   template <class Visit>
   void for_each_tap(Visit visit) const {
-    const i64 plane = problem_.input_plane();
-    const i64 origin = image_ * problem_.channels * plane + channel_ * (last_ ? 1 : plane);
-    const i64 pitch = last_ ? problem_.channels : 1;
+    const i64 start = origin();
+    const i64 step = pitch();
     for (i64 z = extents_[0].begin; z < extents_[0].end; ++z) {
       for (i64 y = extents_[1].begin; y < extents_[1].end; ++y) {
         for (i64 x = extents_[2].begin; x < extents_[2].end; ++x) {
           const Point tap{z, y, x};
-          visit(load_element(problem_.dtype, input_, origin + plane_offset(tap) * pitch), tap);
+          visit(load_element(problem_.dtype, input_, start + plane_offset(tap) * step), tap);
         }
       }
     }
@@ -134,25 +148,23 @@ class Cursor {
     for_each_tap([&](double value, const Point& tap) {
       if (result.index < 0 && (has_nan ? std::isnan(value) : value == best)) {
         result.index = index_of(tap);
+        result.value = value;  // which of two zeros it is
       }
     });
     return result;
   }
 
   Result average() const {
-    Result sum;
-    for_each_tap([&](double value, const Point&) {
-      sum.value += value;
-      sum.magnitude += std::abs(value);
-      ++sum.terms;
-    });
-    if (sum.terms == 0) return {};
     double divisor = 1;
     for (const Extent& extent : extents_) divisor *= static_cast<double>(extent.counted);
     if (problem_.divisor != 0) divisor = static_cast<double>(problem_.divisor);
-    const double mean = sum.value / divisor;
-    if (is_float(problem_.dtype)) return {mean, sum.magnitude / divisor, sum.terms};
-    return {problem_.rounding == Rounding::half_away ? std::round(mean) : std::nearbyint(mean)};
+    const Result mean = quotient_of_sum(
+        [&](const auto& add) { for_each_tap([&](double value, const Point&) { add(value); }); },
+        divisor);
+    if (mean.terms == 0) return {};
+    if (is_float(problem_.dtype)) return mean;
+    return {problem_.rounding == Rounding::half_away ? std::round(mean.value)
+                                                     : std::nearbyint(mean.value)};
   }
 
   // Scaled by the largest value, so that no power overflows or vanishes when p is large.
@@ -164,12 +176,13 @@ class Cursor {
       ++terms;
     });
     if (largest == 0 || !std::isfinite(largest)) return {largest};
-    double sum = 0;
-    for_each_tap([&](double value, const Point&) {
-      const double ratio = std::abs(value) / largest;
-      sum += problem_.p == 2 ? ratio * ratio : std::pow(ratio, problem_.p);
-    });
-    const double value = largest * std::pow(sum, 1 / problem_.p);
+    const auto powers = [&](const auto& add) {
+      for_each_tap([&](double value, const Point&) {
+        const double ratio = std::abs(value) / largest;
+        add(problem_.p == 2 ? ratio * ratio : std::pow(ratio, problem_.p));
+      });
+    };
+    const double value = largest * std::pow(quotient_of_sum(powers, 1).value, 1 / problem_.p);
     return {value, value, terms};
   }
 
@@ -186,7 +199,7 @@ class Cursor {
 
 void evaluate(const WindowProblem& problem, const Buffers& buffers, i64 first,
               std::span<Result> results) {
-  Cursor cursor(problem, buffers.input, first);
+  Cursor cursor(problem, buffers[Role::input], first);
   for (Result& result : results) {
     result = cursor.reduce();
     cursor.advance();

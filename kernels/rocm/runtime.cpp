@@ -23,6 +23,7 @@ struct Api {
   POOLTUNE_CHECKED(version, hipRuntimeGetVersion);
   POOLTUNE_CHECKED(count_devices, hipGetDeviceCount);
   POOLTUNE_CHECKED(properties, hipGetDeviceProperties);
+  POOLTUNE_CHECKED(get_device, hipGetDevice);
   POOLTUNE_CHECKED(set_device, hipSetDevice);
   POOLTUNE_CHECKED(synchronize, hipDeviceSynchronize);
   POOLTUNE_CHECKED(free, hipFree);
@@ -88,7 +89,18 @@ class HipDriver final : public Driver {
             device.l2CacheSize, has_infinity_cache(device.gcnArchName) ? i64{256} << 20 : 0)};
   }
 
-  void activate() override { api().set_device(device_); }
+  std::intptr_t enter() override {
+    int previous = 0;
+    api().get_device(&previous);
+    if (previous != device_) api().set_device(device_);
+    return previous;
+  }
+
+  void leave(std::intptr_t previous) noexcept override {
+    if (previous != device_)
+      static_cast<void>(api().set_device.unchecked(static_cast<int>(previous)));
+  }
+
   void synchronize() override { api().synchronize(); }
 
   Handle allocate(size_t bytes) override {

@@ -32,6 +32,9 @@ class Backend {
   virtual const DeviceInfo& info() const = 0;
 
   virtual DeviceMemory allocate(i64 bytes) = 0;
+  // The least size, of at least `bytes`, whose allocation has unmapped memory right before and
+  // after it. Nothing if the device cannot do that.
+  virtual std::optional<i64> fenced_size(i64 /*bytes*/) const { return std::nullopt; }
   // These three wait for earlier kernels, and are complete when they return.
   virtual void upload(void* device, const void* host, i64 bytes) = 0;
   virtual void download(void* host, const void* device, i64 bytes) = 0;

@@ -9,16 +9,22 @@
 
 namespace pooltune {
 
+const Family* find_family(std::span<const Family> families, std::string_view name) {
+  for (const Family& family : families) {
+    if (family.name == name) return &family;
+  }
+  return nullptr;
+}
+
 Catalog::Catalog(std::span<const Family> families, Problem problem, Limits limits)
     : problem_(std::move(problem)), limits_(limits) {
+  entries_.reserve(families.size());
   for (const Family& family : families) {
     std::optional<Offer> offer = family.offer(problem_, limits_);
-    if (offer && !offer->space.enumerate().empty())
-      entries_.push_back({&family, std::move(*offer)});
+    if (offer && !offer->space.is_empty()) entries_.push_back({&family, std::move(*offer)});
   }
-  std::stable_sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) {
-    return a.offer.fitness > b.offer.fitness;
-  });
+  std::stable_sort(entries_.begin(), entries_.end(),
+                   [](const Entry& a, const Entry& b) { return a.offer.cost < b.offer.cost; });
 }
 
 const Catalog::Entry* Catalog::find(std::string_view family) const {
@@ -28,10 +34,10 @@ const Catalog::Entry* Catalog::find(std::string_view family) const {
   return nullptr;
 }
 
-std::vector<Schedule> Catalog::schedules(Role role) const {
+std::vector<Schedule> Catalog::schedules(Purpose purpose) const {
   std::vector<Schedule> all;
   for (const Entry& entry : entries_) {
-    if (entry.family->role != role) continue;
+    if (entry.family->purpose != purpose) continue;
     for (Settings& settings : entry.offer.space.enumerate()) {
       all.push_back({entry.family->name, std::move(settings)});
     }
@@ -44,19 +50,19 @@ bool Catalog::contains(const Schedule& schedule) const {
   return entry != nullptr && entry->offer.space.contains(schedule.settings);
 }
 
-Schedule Catalog::default_schedule() const {
+const Catalog::Entry& Catalog::default_entry() const {
   for (const Entry& entry : entries_) {
-    if (entry.family->role == Role::candidate) return entry.preferred();
+    if (entry.family->purpose == Purpose::candidate) return entry;
   }
   throw MachineError("no kernel family of this backend takes the problem");
 }
 
 Schedule Catalog::complete(const Schedule& partial) const {
   const Entry* entry = find(partial.family);
-  if (entry == nullptr || entry->family->role == Role::floor) {
+  if (entry == nullptr || entry->family->purpose == Purpose::floor) {
     std::vector<std::string> names;
     for (const Entry& each : entries_) {
-      if (each.family->role != Role::floor) names.push_back(each.family->name);
+      if (each.family->purpose != Purpose::floor) names.push_back(each.family->name);
     }
     throw InputError("schedule \"{}\": no such family takes this problem; these do: {}",
                      partial.text(), fmt::join(names, ", "));
@@ -67,7 +73,7 @@ Schedule Catalog::complete(const Schedule& partial) const {
            std::includes(member.begin(), member.end(), partial.settings.begin(),
                          partial.settings.end());
   };
-  if (narrowed.enumerate().empty()) {
+  if (narrowed.is_empty()) {
     throw InputError("schedule \"{}\" is outside the space for this problem, which has {}",
                      partial.text(), narrowed.describe());
   }

@@ -6,6 +6,9 @@
 
 namespace pooltune {
 
+// Null if there is none of that name.
+const Family* find_family(std::span<const Family> families, std::string_view name);
+
 // Every way in which a set of families can run one problem. The families must outlive it.
 class Catalog {
  public:
@@ -18,14 +21,15 @@ class Catalog {
 
   Catalog(std::span<const Family> families, Problem problem, Limits limits);
 
-  // Fittest first.
+  // Cheapest first.
   const std::vector<Entry>& entries() const { return entries_; }
   const Entry* find(std::string_view family) const;
-  std::vector<Schedule> schedules(Role role) const;
+  std::vector<Schedule> schedules(Purpose purpose) const;
   bool contains(const Schedule& schedule) const;
 
   // The untuned choice. Throws MachineError if no family takes the problem.
-  Schedule default_schedule() const;
+  const Entry& default_entry() const;
+  Schedule default_schedule() const { return default_entry().preferred(); }
   // Fills in the parameters that a user left out. Throws InputError if it is outside the space.
   Schedule complete(const Schedule& partial) const;
   std::unique_ptr<Kernel> prepare(const Schedule& schedule) const;

@@ -24,6 +24,7 @@ struct Launch {
   const ThreadPool* pool = nullptr;  // CPU; null for OpenMP
   void* stream = nullptr;            // GPU; null for the default stream
   void* workspace = nullptr;         // Kernel::workspace_bytes(), aligned to 256, uninitialised
+  const Sizes* sizes = nullptr;      // null for the problem's own; see Kernel::stretch
 };
 
 // A family's code, made ready for one problem and schedule. `run` allocates nothing, and may be
@@ -33,6 +34,11 @@ class Kernel {
   virtual ~Kernel() = default;
   virtual void run(const Buffers& buffers, const Launch& launch) const = 0;
   virtual i64 workspace_bytes() const { return 0; }
+
+  // Which sizes a launch may give, apart from the problem's own. None gives an empty output.
+  enum class Stretch { none, smaller, any };
+  virtual Stretch stretch() const { return Stretch::none; }
+  virtual i64 workspace_bytes_at(Sizes /*sizes*/) const { return workspace_bytes(); }
 };
 
 struct Limits {
@@ -44,10 +50,12 @@ struct Limits {
 struct Offer {
   Space space;
   Settings preferred;  // the untuned choice; the member of the space nearest to it is taken
-  int fitness = 0;     // the family with the highest gives the problem's default schedule
+  // An estimate of the time that `preferred` takes, above 0, in any unit that a backend's families
+  // share. The cheapest family gives the problem's default schedule.
+  double cost = 1;
 };
 
-enum class Role {
+enum class Purpose {
   candidate,
   baseline,  // timed beside candidates, checked on values and finite data only, never stored
   floor,     // moves the problem's bytes and computes nothing
@@ -56,7 +64,7 @@ enum class Role {
 // One algorithm.
 struct Family {
   std::string name;
-  Role role = Role::candidate;
+  Purpose purpose = Purpose::candidate;
   std::vector<std::string> parameters;  // every name that its spaces can have
   // Nothing if the family does not take the problem, which is never empty. Cheap.
   std::function<std::optional<Offer>(const Problem&, const Limits&)> offer;

@@ -20,6 +20,7 @@ struct Space {
   std::function<bool(const Settings&)> constraint;
 
   bool contains(const Settings& settings) const;
+  bool is_empty() const;
   std::vector<Settings> enumerate() const;
   // "tile=1|8, threads=1|2"
   std::string describe() const;

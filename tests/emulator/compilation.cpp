@@ -81,7 +81,7 @@ Module::~Module() {
 Module::Entry Module::entry(const char* name) const {
   void* address = dlsym(library_, name);
   require(address != nullptr, "the module has no such kernel");
-  return reinterpret_cast<Entry>(address);
+  return address;
 }
 
 void Module::set_shared_memory(void* memory) const {

@@ -24,7 +24,8 @@ int compiler_fingerprint();
 // A loaded image.
 class Module {
  public:
-  using Entry = void (*)(void*, void*, void*, void*, void*, long long, long long, long long);
+  // A kernel, whose parameters device/launch.cuh lists.
+  using Entry = const void*;
 
   explicit Module(const void* image);
   Module(const Module&) = delete;

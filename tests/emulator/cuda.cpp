@@ -86,6 +86,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return on_device(device, [&] { hand_out(context, &primary_context); });
 }
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return on_device(0, [&] { *context = current_context; });
+}
 CUresult cuCtxSetCurrent(CUcontext context) {
   return on_device(0, [&] { current_context = context; });
 }

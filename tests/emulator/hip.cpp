@@ -64,6 +64,9 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
   });
 }
 
+hipError_t hipGetDevice(int* device) {
+  return on_device(0, [&] { *device = current_device; });
+}
 hipError_t hipSetDevice(int device) {
   return on_device(device, [&] { current_device = device; });
 }

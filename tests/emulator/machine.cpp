@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "kernels/reference/elements.h"
+#include "tests/emulator/arguments.h"
 #include "tests/emulator/block.h"
 
 namespace pooltune::emulator {
@@ -139,18 +140,12 @@ void launch(const Chip& chip, const Function& function, const Shape& shape, Stre
           "the block exceeds the launch bounds");
   require(shared_bytes <= chip.max_shared_bytes, "the block has too much shared memory");
 
-  std::array<void*, 5> pointers{};
-  std::array<long long, 3> numbers{};
-  for (void*& pointer : pointers) {
-    std::memcpy(&pointer, *arguments++, sizeof(pointer));
+  const Arguments copied(arguments);
+  for (const void* pointer : copied.pointers) {
     if (pointer != nullptr) device_range(pointer, 0);
   }
-  for (long long& number : numbers) std::memcpy(&number, *arguments++, sizeof(number));
   enqueue(stream, [=, entry = function.entry] {
-    run_grid(chip, function, shape, [&] {
-      entry(pointers[0], pointers[1], pointers[2], pointers[3], pointers[4], numbers[0], numbers[1],
-            numbers[2]);
-    });
+    run_grid(chip, function, shape, [&] { copied.call(entry); });
   });
 }
 

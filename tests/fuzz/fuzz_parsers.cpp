@@ -5,11 +5,12 @@
 
 #include "kernels/base/error.h"
 #include "kernels/problem/distance.h"
+#include "kernels/problem/to_c.h"
 #include "kernels/problem/traffic.h"
+#include "tuner/base/npy.h"
 #include "tuner/config/config.h"
 #include "tuner/config/json.h"
 #include "tuner/config/problem_json.h"
-#include "tuner/io/npy.h"
 
 namespace pooltune {
 namespace {
@@ -20,8 +21,10 @@ void expect(bool holds) {
 
 void fuzz_config(const std::string& text) {
   for (const NamedProblem& named : read_config(parse_json(text), "fuzz")) {
-    expect(traffic_of(named.problem, 64).input <= tensors_of(named.problem).input.bytes());
-    coordinates_of(named.problem);
+    expect(traffic_of(named.problem, 64).read[Role::input] <=
+           operands_of(named.problem)[Role::input].bytes());
+    const pooltune_problem described = to_c(named.problem);
+    expect(distance(described, described, 1) == 0);
     try {
       expect(key_of(read_problem(to_config(named.problem))) == key_of(named.problem));
     } catch (const InputError&) {

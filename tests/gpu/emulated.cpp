@@ -7,19 +7,13 @@ namespace {
 
 // A workbench's guard zones would hide from ASan a read just past a tensor whose value is not used.
 void run_without_guards(Backend& backend, const Problem& problem, const Kernel& kernel) {
-  const Tensors tensors = tensors_of(problem);
-  const auto allocate = [&](const std::optional<TensorSpec>& tensor,
-                            void (*generate)(const Problem&, Dataset, void*) = nullptr) {
-    std::vector<std::byte> host(tensor ? tensor->bytes() : 0);
-    DeviceMemory memory = backend.allocate(std::ssize(host));
-    if (generate != nullptr) generate(problem, Dataset::scaled, host.data());
-    backend.upload(memory.get(), host.data(), std::ssize(host));
-    return memory;
-  };
-  kernel.run({allocate(tensors.input, generate_input).get(),
-              allocate(tensors.second, generate_second_input).get(), allocate(tensors.output).get(),
-              allocate(tensors.indices).get()},
-             {.workspace = backend.allocate(kernel.workspace_bytes()).get()});
+  std::vector<DeviceMemory> memory;
+  Buffers buffers;
+  for (const Operand& operand : operands_of(problem))
+    buffers.set(operand.role, memory.emplace_back(backend.allocate(operand.bytes())).get());
+  // The emulator's device memory is the host's.
+  generate_inputs(problem, Dataset::scaled, buffers);
+  kernel.run(buffers, {.workspace = backend.allocate(kernel.workspace_bytes()).get()});
 }
 
 }  // namespace
@@ -45,11 +39,13 @@ std::span<const std::unique_ptr<gpu::GpuBackend>> emulated_devices() {
 
 gpu::GpuBackend& emulated_device() { return *emulated_devices().front(); }
 
-std::string fault_of(Backend& backend, const Problem& problem, const Kernel& kernel, Role role) {
-  Workbench workbench(backend, problem);
-  const bool is_candidate = role == Role::candidate;
+std::string fault_of(Backend& backend, const Problem& problem, const Kernel& kernel,
+                     Purpose purpose) {
+  // Misaligned tensors would take a second compilation, so they have tests of their own.
+  Workbench workbench(backend, problem, gpu::kWidestAccess);
+  const bool is_candidate = purpose == Purpose::candidate;
   for (const Dataset dataset : kDatasets) {
-    if (!is_candidate && dataset != Dataset::random) continue;
+    if (!applies_to(problem, dataset) || (!is_candidate && dataset != Dataset::random)) continue;
     const bool is_forward = dataset == Dataset::random || dataset == Dataset::nans;
     const ScopedVariable order("POOLTUNE_EMULATOR_ORDER", is_forward ? "forward" : "reverse");
     if (const auto fault = workbench.check(kernel, dataset, is_candidate)) return *fault;

@@ -25,7 +25,7 @@ class ScopedVariable {
 
 // Checks a kernel on every dataset, with the waves in both orders. Gives what it got wrong, or "".
 std::string fault_of(Backend& backend, const Problem& problem, const Kernel& kernel,
-                     Role role = Role::candidate);
+                     Purpose purpose = Purpose::candidate);
 // `schedule` may leave parameters out.
 std::unique_ptr<Kernel> prepare(Backend& backend, const Problem& problem,
                                 std::string_view schedule);

@@ -20,7 +20,7 @@ std::string fault_with(gpu::GpuBackend& backend, const Problem& problem, const c
   gpu::Program program =
       gpu::program_for(problem, Schedule::parse(schedule), backend.target()).value();
   program.constants += macro;
-  return fault_of(backend, problem, *backend.load(program));
+  return fault_of(backend, problem, *backend.load({program, program}));
 }
 
 // A fault lasts as long as the process, as on a real device.
@@ -52,7 +52,7 @@ TEST(Emulator, RefusesLaunchesBeyondTheLimits) {
     gpu::Program program = gpu::pause_program(1);
     program.block = block;
     program.shared_bytes = shared_bytes;
-    backend.load(program)->run({}, {});
+    backend.load({program, program})->run({}, {});
   };
   EXPECT_NO_THROW(run(1024, backend.target().max_shared_bytes));
   EXPECT_THROW(run(1024, backend.target().max_shared_bytes + 1), MachineError);

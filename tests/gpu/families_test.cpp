@@ -17,7 +17,12 @@ void expect_launchable(const Problem& problem, const Schedule& schedule,
   const gpu::Program program = gpu::program_for(problem, schedule, target).value();
   RC_ASSERT(program.block <= target.max_block);
   RC_ASSERT(program.shared_bytes <= target.max_shared_bytes);
-  for (const gpu::Pass& pass : program.passes) RC_ASSERT(pass.blocks() >= 1);
+  const gpu::launching::Form form = program.form(target);
+  const Sizes sizes = sizes_of(problem);
+  const gpu::launching::Extents extents{static_cast<u64>(sizes.batch),
+                                        static_cast<u64>(sizes.count)};
+  for (int i = 0; i < form.step_count; ++i)
+    RC_ASSERT(blocks_of(form, form.steps[i], extents) >= 1U);
 }
 
 TEST(Families, EveryScheduleFitsTheDevice) {
@@ -28,9 +33,9 @@ TEST(Families, EveryScheduleFitsTheDevice) {
     const std::vector<Family> families = gpu::families_for(target);
     const Catalog catalog(families, problem, {});
     expect_launchable(problem, catalog.default_schedule(), target);
-    RC_ASSERT(!catalog.schedules(Role::floor).empty());
-    for (const Role role : {Role::candidate, Role::baseline, Role::floor}) {
-      for (const Schedule& schedule : catalog.schedules(role))
+    RC_ASSERT(!catalog.schedules(Purpose::floor).empty());
+    for (const Purpose purpose : {Purpose::candidate, Purpose::baseline, Purpose::floor}) {
+      for (const Schedule& schedule : catalog.schedules(purpose))
         expect_launchable(problem, schedule, target);
     }
   }));
@@ -59,7 +64,7 @@ TEST(Families, TheCountOfImagesIsNoPartOfTheSource) {
         .value();
   };
   EXPECT_EQ(program(1).source(), program(64).source());
-  EXPECT_EQ(program(64).images, 64);
+  EXPECT_EQ(program(64).sizes.batch, 64);
 }
 
 TEST(Target, RefusesANameOfNoVendor) {

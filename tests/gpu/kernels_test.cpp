@@ -42,7 +42,7 @@ void check_random_schedule(const Sweep& sweep) {
   const Schedule schedule = pick_schedule(*entry);
   std::string fault;
   try {
-    fault = fault_of(backend, problem, *catalog.prepare(schedule), entry->family->role);
+    fault = fault_of(backend, problem, *catalog.prepare(schedule), entry->family->purpose);
   } catch (const MachineError& error) {
     fault = error.what();
   }

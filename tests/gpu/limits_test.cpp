@@ -14,26 +14,28 @@ namespace {
 void expect_last_outputs_right(Backend& backend, const WindowProblem& problem,
                                const char* schedule) {
   SCOPED_TRACE(schedule + (" for " + to_config_text(problem)));
-  const Tensors tensors = tensors_of(problem);
-  ASSERT_GT(tensors.input.elements(), i64{1} << 31);
-  const DeviceMemory input = backend.allocate(tensors.input.bytes());
-  const DeviceMemory output = backend.allocate(tensors.output.bytes());
-  const DeviceMemory indices = backend.allocate(tensors.indices ? tensors.indices->bytes() : 0);
+  const Operands tensors = operands_of(problem);
+  ASSERT_GT(tensors[Role::input].elements(), i64{1} << 31);
+  const DeviceMemory input = backend.allocate(tensors[Role::input].bytes());
+  const DeviceMemory output = backend.allocate(tensors[Role::output].bytes());
+  const bool has_indices = problem.indices != IndexKind::none;
+  const DeviceMemory indices = backend.allocate(has_indices ? tensors[Role::indices].bytes() : 0);
   // The emulator's device memory is the host's.
-  for (i64 i = tensors.input.bytes() - (1 << 20); i < tensors.input.bytes(); ++i) {
+  for (i64 i = tensors[Role::input].bytes() - (1 << 20); i < tensors[Role::input].bytes(); ++i) {
     input.get()[i] = static_cast<std::byte>(random_bits(0, i));
   }
-  const Buffers buffers{.input = input.get(), .output = output.get(), .indices = indices.get()};
+  const Buffers buffers{
+      {Role::input, input.get()}, {Role::output, output.get()}, {Role::indices, indices.get()}};
   const ScopedVariable few("POOLTUNE_EMULATOR_LAST_BLOCKS", "8");
   prepare(backend, problem, schedule)->run(buffers, {});
 
   std::array<reference::Result, 4> wanted;
-  i64 position = tensors.output.elements() - std::ssize(wanted);
+  i64 position = tensors[Role::output].elements() - std::ssize(wanted);
   reference::evaluate(problem, buffers, position, wanted);
   for (const reference::Result& result : wanted) {
-    EXPECT_EQ(reference::load_element(DType::u8, buffers.output, position), result.value);
-    if (tensors.indices) {
-      EXPECT_EQ(reference::load_index(DType::i64, buffers.indices, position), result.index);
+    EXPECT_EQ(reference::load_element(DType::u8, buffers[Role::output], position), result.value);
+    if (has_indices) {
+      EXPECT_EQ(reference::load_index(DType::i64, buffers[Role::indices], position), result.index);
     }
     ++position;
   }
@@ -96,7 +98,9 @@ TEST(Limits, TheMeanOf2To25OnesIsOne) {
     const auto kernel = prepare(backend, problem, schedule);
     const DeviceMemory workspace = backend.allocate(kernel->workspace_bytes());
     backend.fill(output.get(), std::byte{0}, sizeof(float));
-    kernel->run({ones.get(), second.get(), output.get()}, {.workspace = workspace.get()});
+    kernel->run(
+        {{Role::input, ones.get()}, {Role::offsets, second.get()}, {Role::output, output.get()}},
+        {.workspace = workspace.get()});
     float mean = 0;
     backend.download(&mean, output.get(), sizeof(mean));
     EXPECT_EQ(mean, 1) << schedule;

@@ -51,11 +51,13 @@ class CpuFamilies : public ::testing::TestWithParam<cpu::SimdTarget> {
       }
       auto kernel = entry.family->prepare(problem, schedule.settings, limits);
       run_between_fences(problem, OnPool(*kernel));
-      if (entry.family->role == Role::candidate) kernels.emplace_back(schedule, std::move(kernel));
+      if (entry.family->purpose == Purpose::candidate)
+        kernels.emplace_back(schedule, std::move(kernel));
       seen_.insert(schedule.family);
     }
     Workbench workbench(*backend_, problem);
     for (const Dataset dataset : kDatasets) {
+      if (!applies_to(problem, dataset)) continue;
       for (const auto& [schedule, kernel] : kernels) {
         if (const auto fault = workbench.check(OnPool(*kernel), dataset)) {
           RC_FAIL(to_config_text(problem) + " " + schedule.text() + ": " + *fault);

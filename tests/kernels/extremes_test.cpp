@@ -35,7 +35,7 @@ class Extremes : public ::testing::Test {
   template <class Use>
   void for_each_schedule(const Problem& problem, int threads, const Use& use) {
     const Catalog catalog(backend_->families, problem, {.threads = threads});
-    for (const Schedule& schedule : catalog.schedules(Role::candidate)) {
+    for (const Schedule& schedule : catalog.schedules(Purpose::candidate)) {
       SCOPED_TRACE(schedule.text());
       use(*catalog.prepare(schedule));
     }
@@ -73,7 +73,8 @@ TEST_F(Extremes, TheMeanOfTwoToThe25OnesIsOneUnderEverySchedule) {
   for (const Problem& problem : problems) {
     for_each_schedule(problem, 2, [&](const Kernel& kernel) {
       float mean = 0;
-      run(kernel, {ones.data(), offsets.data(), &mean});
+      run(kernel,
+          {{Role::input, ones.data()}, {Role::offsets, offsets.data()}, {Role::output, &mean}});
       EXPECT_EQ(mean, 1);
     });
   }
@@ -134,7 +135,7 @@ TEST_F(Extremes, EveryEightBitSumIsRoundedRightly) {
         }
         for_each_schedule(problem, 1, [&](const Kernel& kernel) {
           std::vector<std::uint8_t> output(sums);
-          run(kernel, {input.data(), nullptr, output.data()});
+          run(kernel, {{Role::input, input.data()}, {Role::output, output.data()}});
           EXPECT_TRUE(output == expected) << taps << " taps";
         });
       }
@@ -158,7 +159,7 @@ TEST_F(Extremes, EverySixteenBitFloatIsOrderedRightly) {
       std::iota(input.begin() + kValues, input.end(), static_cast<std::uint16_t>(distance));
       for_each_schedule(problem, 1, [&](const Kernel& kernel) {
         std::vector<std::uint16_t> output(kValues);
-        run(kernel, {input.data(), nullptr, output.data()});
+        run(kernel, {{Role::input, input.data()}, {Role::output, output.data()}});
         for (i64 i = 0; i < kValues; ++i) {
           const double a = value(input, i);
           const double b = value(input, kValues + i);
@@ -179,7 +180,7 @@ TEST_F(Extremes, TheCallersFloatingPointFlagDoesNotHideOrInventNan) {
   input[1] = NAN;
   for_each_schedule(problem, 1, [&](const Kernel& kernel) {
     std::feraiseexcept(FE_INVALID);
-    run(kernel, {input.data(), nullptr, output.data()});
+    run(kernel, {{Role::input, input.data()}, {Role::output, output.data()}});
     EXPECT_NE(std::fetestexcept(FE_INVALID), 0);
     EXPECT_TRUE(std::isnan(output[0]));
     EXPECT_EQ(output[1], 1);
@@ -216,11 +217,11 @@ TEST_F(Extremes, DISABLED_OffsetsPastTwoToThe31AreRight) {
        {image(WindowOp::max, Layout::channels_first, 1, axis, axis),
         image(WindowOp::average, Layout::channels_last, 64, side, side), indexed}) {
     problem.dtype = DType::u8;
-    ASSERT_GT(tensors_of(problem).input.elements(), i64{1} << 31);
+    ASSERT_GT(operands_of(problem)[Role::input].elements(), i64{1} << 31);
     Workbench workbench(*backend_, problem);
     const Catalog catalog(backend_->families, problem, {.threads = 2});
     for (const Catalog::Entry& entry : catalog.entries()) {
-      if (entry.family->role != Role::candidate) continue;
+      if (entry.family->purpose != Purpose::candidate) continue;
       EXPECT_EQ(workbench.check(*catalog.prepare(entry.preferred()), Dataset::random), std::nullopt)
           << entry.family->name;
     }

@@ -33,7 +33,7 @@ TEST(Catalog, CompletesAScheduleWithinItsConstraints) {
   const std::vector<Family> families{
       {.name = "f", .offer = [&](const Problem&, const Limits&) { return offer; }}};
   const Catalog catalog(families, WindowProblem{}, {});
-  EXPECT_EQ(catalog.schedules(Role::candidate).size(), 5U);
+  EXPECT_EQ(catalog.schedules(Purpose::candidate).size(), 5U);
   EXPECT_EQ(catalog.default_schedule().text(), "f:a=4,b=1");
   EXPECT_EQ(catalog.complete(Schedule::parse("f:b=8")).text(), "f:a=2,b=8");
   for (const char* bad : {"g", "f:a=3", "f:a=4,b=8", "f:c=1"})

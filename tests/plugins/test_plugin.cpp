@@ -1,15 +1,17 @@
-// A plugin that misbehaves on request. Its parameter "fault" picks the misdeed; any but 1 to 9 is
-// the reference, and right. It is set up by the environment, or by a file beside it of the same
-// name with ".settings" added, which lets two copies differ:
+// A plugin that misbehaves on request. Its parameter "fault" picks the misdeed; any that is not
+// listed below is the reference, and right. It is set up by the environment, or by a file beside it
+// of the same name with ".settings" added, which lets two copies differ:
 //   TEST_PLUGIN_FAULTS     the parameter's values, such as "0,1,2"; "" for no parameters
 //   TEST_PLUGIN_PARAMETER  the parameter's name
 //   TEST_PLUGIN_DELAY_US   added to each call
 //   TEST_PLUGIN_VERSION, TEST_PLUGIN_FLAGS
+//   TEST_PLUGIN_TAKES      0 to take no problem
 //   TEST_PLUGIN_CRASH_IN   "load", "takes" or "prepare"
 
 #include <dlfcn.h>
 #include <pooltune/plugin.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <csignal>
@@ -23,6 +25,7 @@
 namespace {
 
 using pooltune::i64;
+using pooltune::Role;
 
 enum Fault {
   none,
@@ -34,7 +37,19 @@ enum Fault {
   one_ulp_off,
   exits,
   reports_error,
-  zero_start
+  zero_start,
+  stops_working,
+  repeats_answer,
+  wipes_input,
+  finite_start,
+  flushes_subnormals,
+  slips_rarely,
+  reads_past,
+  reads_before,
+  writes_far_past,
+  writes_far_before,
+  needs_alignment,
+  last_fault = needs_alignment
 };
 
 std::string setting(const std::string& name, const std::string& otherwise) {
@@ -56,12 +71,15 @@ struct State {
   pooltune::WindowProblem problem;
   i64 fault;
   std::chrono::microseconds delay;
+  i64 calls = 0;
+  float first_input = 0;
+  std::vector<float> answer;
 };
 
 int takes(const pooltune_problem* problem, const int64_t* /*values*/) {
   crash_if_in("takes");
-  return problem->op == POOLTUNE_MAX_POOL && problem->dtype == POOLTUNE_F32 &&
-                 problem->indices == POOLTUNE_NO_INDICES
+  return setting("TAKES", "1") == "1" && problem->op == POOLTUNE_MAX_POOL &&
+                 problem->dtype == POOLTUNE_F32 && problem->indices == POOLTUNE_NO_INDICES
              ? 1
              : 0;
 }
@@ -85,24 +103,52 @@ void* prepare(const pooltune_problem* problem, const int64_t* values, int32_t /*
   return state;
 }
 
+void misuse_memory(i64 fault, std::span<float> input, std::span<float> output) {
+  volatile float* in = input.data();
+  volatile float* out = output.data();
+  if (fault == overruns) out[output.size()] = 0;
+  if (fault == writes_far_past) out[output.size() + 100'000] = 0;
+  if (fault == writes_far_before) out[-100'000] = 0;
+  if (fault == reads_past) out[0] = (in[input.size()], out[0]);
+  if (fault == reads_before) out[0] = (in[-1], out[0]);
+  if (fault == wipes_input) std::ranges::fill(input, 0);
+  if (fault == needs_alignment && reinterpret_cast<std::uintptr_t>(out) % 32 != 0) std::abort();
+}
+
+void spoil_results(const State& state, std::span<float> output) {
+  if (state.fault == one_ulp_off || (state.fault == slips_rarely && state.calls % 200 == 150))
+    output.back() = std::nextafter(output.back(), 9.0F);
+  for (float& value : output) {
+    if (state.fault == drops_nan && std::isnan(value)) value = 0;
+    if (state.fault == zero_start && value <= -1) value = 0;
+    if (state.fault == finite_start && value < -3e38F) value = -3e38F;
+    if (state.fault == flushes_subnormals && std::fpclassify(value) == FP_SUBNORMAL) value = 0;
+  }
+}
+
 int run(void* opaque, const pooltune_buffers* buffers, void* /*stream*/) {
-  const State& state = *static_cast<State*>(opaque);
-  if (state.fault == skips_work) return 0;
+  State& state = *static_cast<State*>(opaque);
+  if (state.fault == skips_work || (++state.calls > 20 && state.fault == stops_working)) return 0;
   if (state.fault == crashes) (void)std::raise(SIGABRT);
   if (state.fault == hangs) std::this_thread::sleep_for(std::chrono::hours(1));
   if (state.fault == exits) std::_Exit(0);
   if (state.fault == reports_error) return 7;
-  pooltune::reference::run(state.problem, {buffers->input, nullptr, buffers->output});
-  const std::span output(static_cast<float*>(buffers->output),
-                         pooltune::tensors_of(state.problem).output.elements());
-  if (state.fault == overruns) *(output.data() + output.size()) = 0;
-  if (state.fault == one_ulp_off) output.back() = std::nextafter(output.back(), 9.0F);
-  for (float& value : output) {
-    if (state.fault == drops_nan && std::isnan(value)) value = 0;
-    if (state.fault == zero_start && value <= -1) value = 0;
+  const pooltune::Operands operands = pooltune::operands_of(state.problem);
+  const std::span input(static_cast<float*>(const_cast<void*>(buffers->input)),
+                        operands[Role::input].elements());
+  const std::span output(static_cast<float*>(buffers->output), operands[Role::output].elements());
+  if (state.fault == repeats_answer && !state.answer.empty() && input[0] == state.first_input) {
+    std::ranges::copy(state.answer, output.begin());
+    return 0;
   }
+  pooltune::reference::run(state.problem,
+                           {{Role::input, input.data()}, {Role::output, output.data()}});
+  state.first_input = input[0];
+  state.answer.assign(output.begin(), output.end());
+  misuse_memory(state.fault, input, output);
+  spoil_results(state, output);
   // The sly faults are the quick ones, so that they would win.
-  if (state.fault == none || state.fault > zero_start) std::this_thread::sleep_for(state.delay);
+  if (state.fault == none || state.fault > last_fault) std::this_thread::sleep_for(state.delay);
   return 0;
 }
 

@@ -1,4 +1,4 @@
-#include "tuner/io/npy.h"
+#include "tuner/base/npy.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

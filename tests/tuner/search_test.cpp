@@ -7,6 +7,7 @@
 #include <set>
 
 #include "tests/support/generators.h"
+#include "tuner/search/finals.h"
 
 namespace pooltune::testing {
 namespace {
@@ -77,7 +78,7 @@ RC_GTEST_PROP(Search, TheWinnerIsNeverOneThatFails, ()) {
     } else if (pick({false, true})) {
       lab.crashing.insert(schedule.text());
     } else {
-      lab.wrong[schedule.text()] = kDatasets[pick_between(0, 3)];
+      lab.wrong[schedule.text()] = kDatasets[pick_between(0, kDatasets.size() - 1)];
     }
   }
   const Strategy strategy = pick({Strategy::automatic, Strategy::exhaustive, Strategy::random});
@@ -98,6 +99,40 @@ TEST(Search, ALuckySampleDoesNotWin) {
   FakeLab lab;
   const Trial lucky{{"second", {{"a", 6}, {"b", 5}}}, {.seconds = 0.9e-3}};
   EXPECT_EQ(search(lab, Strategy::exhaustive, 0, {lucky}).winner, lab.best);
+}
+
+// A machine that is half as fast for half of each period. Samples take their duration of its time.
+class SwingingLab : public FakeLab {
+ public:
+  SwingingLab(double period, double start) : period_(period), now_(start) {}
+
+  Outcome sample(const Schedule& schedule, double duration, double /*cutoff*/) override {
+    constexpr int kSlices = 20;
+    double work = 0;
+    for (int slice = 0; slice < kSlices; ++slice, now_ += duration / kSlices)
+      work += std::fmod(now_, period_) < period_ / 2 ? 1 : 0.5;
+    return {.seconds = seconds(schedule) / 100 * kSlices / work};
+  }
+
+ private:
+  double period_;
+  double now_;
+};
+
+TEST(Finals, AreNotSwayedByAMachineWhoseSpeedSwings) {
+  for (const double period : {5e-3, 8e-3, 10e-3, 12e-3, 16e-3, 20e-3}) {
+    int upsets = 0;
+    for (int run = 0; run < 100; ++run) {
+      SwingingLab lab(period, period * run / 100);
+      // Its rivals are 20% and 30% slower.
+      std::vector<Trial> trials;
+      for (const i64 a : {4, 6, 3, 8})
+        trials.push_back({{"second", {{"a", a}, {"b", 3}}}, {.seconds = 1e-5}});
+      upsets +=
+          hold_finals(lab, trials, 4, [] { return true; }).front().schedule == lab.best ? 0 : 1;
+    }
+    EXPECT_LE(upsets, 5) << period;
+  }
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "tuner/base/statistics.h"
 #include "tuner/measure/in_turn.h"
-#include "tuner/measure/statistics.h"
 
 namespace pooltune {
 namespace {

@@ -2,15 +2,16 @@
 
 #include <elf.h>
 
+#include <fmt/core.h>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <random>
 
+#include "tuner/base/statistics.h"
+#include "tuner/base/units.h"
 #include "tuner/jobs/lineup.h"
-#include "tuner/measure/statistics.h"
 #include "tuner/measure/worker_process.h"
-#include "tuner/report/units.h"
 
 namespace pooltune {
 namespace {
@@ -67,12 +68,10 @@ Result AgainstJob::run_untaken(const Task& task) {
   Result result = Job::run_untaken(task);
   if (is_executable_ || Catalog(old.families(true), task.problem(), {}).entries().empty())
     return result;
-  add_note(result.row, "the old one takes it");
-  return conclude(std::move(result.row), Verdict::inconclusive);
+  return conclude_declined(std::move(result));
 }
 
 Result AgainstJob::run(const Task& task, const Catalog& catalog) {
-  const Stopwatch clock;
   const bool of_plugin = is_about_plugin(task.device);
   Device& old = old_device(task.device);
   const Task old_task{task.named, old, task.progress};
@@ -80,16 +79,19 @@ Result AgainstJob::run(const Task& task, const Catalog& catalog) {
   if (!stored && of_plugin && !is_executable_)
     stored = shelf_.stored(old_task.scope(true), task.problem());
 
-  Json row = task.row(of_plugin);
-  const Choice choice = stored
-                            ? replay_or_tune({*stored, "tuned"}, task.device, catalog, "new", row)
-                            : Choice{catalog.default_schedule(), "default"};
-  row["schedule"] = choice.schedule.text();
-  row["source"] = choice.source;
-  if (const Outcome outcome = task.device.check_fully(choice.schedule); !outcome.ok()) {
-    return conclude_failure(std::move(row), choice.schedule, outcome);
+  Result result(task.subject(of_plugin));
+  const Choice choice =
+      stored ? replay_or_tune({*stored, Source::tuned}, task.device, catalog, "new", result)
+             : Choice{catalog.default_schedule()};
+  if (!verify(result, task, catalog, choice, /*also_others=*/!stored)) return result;
+  if (of_plugin && old.plugin()) {
+    if (newly_drops_nan(task, old.plugin()->drops_nan))
+      return conclude_dropping_nan(std::move(result));
+    if (const i64 alignment = task.device.plugin()->alignment; alignment > old.plugin()->alignment)
+      result.add_note(fmt::format("it now needs buffers that are aligned to {} bytes", alignment));
   }
-  row["floor_us"] = to_microseconds(Lineup(task).rough_floor_seconds());
+  const Stopwatch clock;
+  result.times = {.floor_us = to_microseconds(Lineup(task).rough_floor_seconds())};
   task.device.restart();
 
   std::optional<Schedule> old_schedule;
@@ -97,27 +99,30 @@ Result AgainstJob::run(const Task& task, const Catalog& catalog) {
     old.select(task.problem());
     const Catalog old_catalog = old_task.catalog(!is_executable_);
     if (!old_catalog.entries().empty()) {
-      old_schedule = stored ? replay_or_tune({*stored}, old, old_catalog, "old", row).schedule
+      old_schedule = stored ? replay_or_tune({*stored}, old, old_catalog, "old", result).schedule
                             : old_catalog.default_schedule();
     }
   } catch (const InputError& error) {
-    add_note(row, error.what());
+    result.add_note(error.what());
   } catch (const WorkerLost& loss) {
-    add_note(row, loss.what());
+    return conclude(std::move(result), Verdict::fixed,
+                    fmt::format("the old side failed: {}", loss.what()));
   }
-  if (old_schedule) return duel(std::move(row), task, choice.schedule, *old_schedule, clock);
-  add_note(row, "the old side does not take it");
-  return conclude(std::move(row), Verdict::ok);
+  if (!old_schedule)
+    return conclude(std::move(result), Verdict::skipped,
+                    "it is right, but the old side does not take it");
+  return duel(std::move(result), task, choice.schedule, *old_schedule, clock);
 }
 
-Result AgainstJob::duel(Json row, const Task& task, const Schedule& schedule,
+Result AgainstJob::duel(Result result, const Task& task, const Schedule& schedule,
                         const Schedule& old_schedule, const Stopwatch& clock) {
   Device& old = old_device(task.device);
-  row["old_schedule"] = old_schedule.text();
+  result.comparison.old_schedule = old_schedule.text();
   const auto old_is_broken = [&](const Outcome& outcome) {
-    add_note(row, "there is nothing to compare with: the old side's " +
-                      describe_failure(old_schedule, outcome));
-    return conclude(std::move(row), Verdict::ok);
+    const std::string note = "the old side's " + describe_failure(old_schedule, outcome);
+    if (outcome.status == Status::refused)
+      return conclude(std::move(result), Verdict::skipped, note);
+    return conclude(std::move(result), Verdict::fixed, note);
   };
   std::random_device coin;
   Duel duel(options().threshold);
@@ -127,28 +132,30 @@ Result AgainstJob::duel(Json row, const Task& task, const Schedule& schedule,
     Outcome before = old_first ? sample_afresh(old, old_schedule) : Outcome{};
     const Outcome after = sample_afresh(task.device, schedule);
     if (!old_first) before = sample_afresh(old, old_schedule);
-    if (!after.ok()) return conclude_failure(std::move(row), schedule, after);
+    if (!after.ok()) return conclude_failure(std::move(result), schedule, after);
     if (!before.ok()) return old_is_broken(before);
     duel.add(before.seconds, after.seconds);
   } while (!duel.verdict() && !is_out_of_time(clock));
 
-  row.update({{"time_us", to_microseconds(median(duel.new_seconds()))},
-              {"spread", round_to_digits(spread(duel.new_seconds()), 2)},
-              {"old_us", to_microseconds(median(duel.old_seconds()))},
-              {"ratio", round_to_digits(duel.ratio(), 4)},
-              {"pairs", duel.old_seconds().size()}});
-  const Verdict verdict = duel.verdict().value_or(Verdict::inconclusive);
+  Times& times = result.times.value();
+  times.time_us = to_microseconds(median(duel.new_seconds()));
+  times.spread = round_to_digits(spread(duel.new_seconds()), 2);
+  result.comparison = {old_schedule.text(), to_microseconds(median(duel.old_seconds())),
+                       round_to_digits(duel.ratio(), 4), std::ssize(duel.old_seconds())};
+  if (is_far_below_floor(times.time_us, times.floor_us)) times.doubt = Doubt::below_floor;
+  if (!duel.verdict()) return conclude_noise(std::move(result), "the budget ran out");
+  const Verdict verdict = *duel.verdict();
+  if (verdict == Verdict::inconclusive)
+    return conclude_noise(std::move(result), "the times are too noisy, or too near the threshold");
+  if (verdict == Verdict::faster && times.doubt == Doubt::below_floor)
+    return conclude_uncompared(std::move(result), "");
   // A fix may well be slower than the fault.
   if (verdict == Verdict::slower) {
     if (const Outcome outcome = old.check_fully(old_schedule); !outcome.ok())
       return old_is_broken(outcome);
     old.restart();
   }
-  if (verdict == Verdict::inconclusive) {
-    add_note(row, duel.verdict() ? "the times are too noisy, or too near the threshold"
-                                 : "the budget ran out");
-  }
-  return conclude(std::move(row), verdict);
+  return conclude(std::move(result), verdict);
 }
 
 }  // namespace pooltune

@@ -16,8 +16,8 @@ class AgainstJob : public CheckJob {
 
  private:
   Device& old_device(const Device& current);
-  Result duel(Json row, const Task& task, const Schedule& schedule, const Schedule& old_schedule,
-              const Stopwatch& clock);
+  Result duel(Result result, const Task& task, const Schedule& schedule,
+              const Schedule& old_schedule, const Stopwatch& clock);
 
   Shelf& shelf_;
   std::string old_path_;

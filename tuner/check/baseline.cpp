@@ -1,234 +1,254 @@
 #include "tuner/check/baseline.h"
 
+#include <fmt/core.h>
 #include <filesystem>
+#include <thread>
 
 #include "kernels/base/error.h"
-#include "tuner/config/fields.h"
+#include "kernels/cpu/host.h"
+#include "tuner/base/statistics.h"
+#include "tuner/base/units.h"
 #include "tuner/config/problem_json.h"
 #include "tuner/jobs/lineup.h"
-#include "tuner/measure/machine_noise.h"
-#include "tuner/measure/statistics.h"
-#include "tuner/report/document.h"
-#include "tuner/report/units.h"
 
 namespace pooltune {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int kProcesses = 5;
-// A time that looks slower is sampled for longer, in case the machine recovers.
-constexpr int kMostProcesses = 15;
-
-// How far a virtual machine's host moves times that nothing else has changed: by sharing a core and
-// its caches with other guests, and, with several threads, by moving the cores apart.
-constexpr double kGuestDrift = 1.9;
+// A time that looks slower is sampled for longer, and with pauses, in case the machine recovers.
+constexpr int kMostProcesses = 25;
+constexpr auto kPause = std::chrono::milliseconds(40);
+// How far a virtual machine's host can move even the best of those times, without the floor showing
+// it: by sharing a core with other guests, and, with several threads, by moving the cores apart.
+constexpr double kGuestDrift = 1.35;
 constexpr double kThreadedGuestDrift = 3;
 
-double factor_between(double a, double b) { return a > 0 && b > 0 ? std::max(a / b, b / a) : 1; }
+// A CPU's class is its model and then its SIMD target.
+std::pair<std::string, std::string> model_and_target(const std::string& device_class) {
+  const size_t space = device_class.rfind(' ');
+  return {device_class.substr(0, space), device_class.substr(space + 1)};
+}
+
+bool is_same_hardware(const Scope& saved, const DeviceInfo& here) {
+  return here.is_host
+             ? model_and_target(saved.device).first == model_and_target(here.device_class).first
+             : saved.device == here.device_class;
+}
+
+// How well saved times suit a device, most weighty first.
+auto likeness(const Scope& saved, const Device& device) {
+  const DeviceOptions& options = device.options();
+  return std::tuple(is_same_hardware(saved, device.info()),
+                    saved.plugin == (device.plugin() ? device.plugin()->name : ""),
+                    saved.device == device.info().device_class,
+                    (saved.cache == "cold") == options.cold, saved.threads == options.threads,
+                    saved.threads <= options.threads);
+}
 
 }  // namespace
 
-BaselineJob::File BaselineJob::read(const std::string& path) {
-  const Json document = read_results_document(path);
-  File file{path, document.value("context", Json::object())};
-  size_t number = 0;
-  for (const Json& row : document["results"]) {
-    try {
-      ++number;
-      const Fields fields(Value("", row), std::nullopt);
-      // Empty problems and failed ones have nothing to replay.
-      if (fields.require("time_us").json().is_null() || fields.require("schedule").json().is_null())
-        continue;
-      const auto number_or_zero = [&](const char* key) {
-        return row.value(key, Json()).is_number() ? row[key].get<double>() : 0;
-      };
-      Saved saved{fields.require("name").text(),
-                  scope_from_row(row),
-                  key_of(read_problem(fields.require("problem").json())),
-                  Schedule::parse(fields.require("schedule").text()),
-                  fields.require("time_us").positive_number(),
-                  number_or_zero("floor_us"),
-                  number_or_zero("spread")};
-      file.rows.emplace(saved.key, saved);
-    } catch (const InputError& error) {
-      throw InputError("{}: result {}: {}; it should be the output of bench --json", path, number,
-                       error.what());
-    }
-  }
-  return file;
-}
-
 BaselineJob::BaselineJob(CheckOptions options, const std::string& path)
-    : CheckJob(options), path_(path) {
-  std::error_code ignored;
-  is_folder_ = fs::is_directory(path, ignored);
-  if (!is_folder_) {
-    files_.push_back(read(path));
-    return;
-  }
-  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
-    if (entry.path().extension() == ".json") files_.push_back(read(entry.path()));
-  }
-  if (files_.empty())
-    throw InputError("--baseline {} has no .json files; save some with bench --json -o", path);
-  std::sort(files_.begin(), files_.end(),
-            [](const File& a, const File& b) { return a.path < b.path; });
-}
+    : CheckJob(options), path_(path), files_(read_baselines(path)) {}
 
 std::vector<std::string> BaselineJob::files() const {
   std::vector<std::string> paths;
-  for (const File& file : files_) paths.push_back(file.path);
+  for (const BaselineFile& file : files_) paths.push_back(file.path);
   return paths;
 }
 
-// The file with the most in common with this run. One from a folder must be this device's.
-BaselineJob::File* BaselineJob::file_for(const Task& task) {
-  const auto [chosen, is_new] = chosen_.try_emplace(&task.device);
-  if (!is_new) return chosen->second;
-  const Scope here = task.scope(is_about_plugin(task.device));
-  int best = is_folder_ ? 1 : 0;
-  for (File& file : files_) {
-    for (const auto& [key, saved] : file.rows) {
-      const bool is_usable = saved.scope.backend == here.backend && saved.scope.cache == here.cache;
-      const int likeness =
-          !is_usable ? 0 : (saved.scope == here ? 3 : (saved.scope.device == here.device ? 2 : 1));
-      if (likeness <= best) continue;
-      best = likeness;
-      chosen->second = &file;
+DeviceOptions BaselineJob::options_for(const Device& device) {
+  const DeviceInfo& info = device.info();
+  std::optional<Match> best;
+  for (const BaselineFile& file : files_) {
+    // A folder may hold the files of many machines.
+    const bool is_named = file.path == path_;
+    for (const auto& [key, row] : file.rows) {
+      const Scope& saved = row.subject.scope;
+      if (saved.backend != info.backend || (!saved.plugin.empty() && !device.plugin()) ||
+          !(is_named || is_same_hardware(saved, info)))
+        continue;
+      if (!best || likeness(saved, device) > likeness(best->scope, device)) best = {&file, saved};
     }
   }
-  if (chosen->second != nullptr) note_differences(*chosen->second, task);
-  return chosen->second;
+  DeviceOptions options = device.options();
+  if (!best) return options;
+  const Scope& saved = best->scope;
+  options.cold = saved.cache == "cold";
+  if (info.is_host) options.threads = static_cast<int>(std::clamp<i64>(saved.threads, 1, 1024));
+  if (info.is_host && is_same_hardware(saved, info) && saved.device != info.device_class)
+    options.simd = model_and_target(saved.device).second;
+  note_differences(matches_[info.backend] = *best, device);
+  return options;
 }
 
-void BaselineJob::note_differences(const File& file, const Task& task) {
-  const Scope here = task.scope(is_about_plugin(task.device));
-  const auto compare = [&](const std::string& what, const Json& before, const Json& now) {
-    if (!before.is_null() && before != now) {
-      differences_.push_back(fmt::format("{} {}: was {}, is {}", here.backend, what,
-                                         json_text(before), json_text(now)));
-    }
+void BaselineJob::note_differences(const Match& match, const Device& device) {
+  const DeviceInfo& info = device.info();
+  const auto compare = [&](std::string_view what, const std::string& before,
+                           const std::string& now) {
+    if (before != now)
+      findings_.differences.push_back(
+          fmt::format(R"({} {}: was "{}", is "{}")", info.backend, what, before, now));
   };
-  const auto row = std::find_if(file.rows.begin(), file.rows.end(), [&](const auto& each) {
-    return each.second.scope.backend == here.backend;
-  });
-  compare("device", row->second.scope.device, here.device);
-  compare("threads", row->second.scope.threads, here.threads);
-  compare("plugin", row->second.scope.plugin, here.plugin);
-  if (!file.context.is_object()) return;
-  compare("pooltune", file.context.value("version", Json()), POOLTUNE_VERSION);
-  for (const Json& device : file.context.value("devices", Json::array())) {
-    if (!device.is_object() || device.value("backend", Json()) != here.backend ||
-        !device.value("environment", Json()).is_object())
-      continue;
-    for (const auto& [name, value] : environment_of(task.device, is_about_plugin(task.device))) {
-      compare(name, device["environment"].value(name, Json()), value);
-    }
+  const auto replay = [&](std::string_view what, const auto& before, const auto& now) {
+    if (before != now)
+      findings_.differences.push_back(fmt::format(
+          "{} {}: replayed with {}, as saved, and not with {}", info.backend, what, before, now));
+  };
+  findings_.baselines.insert(match.file->path);
+  if (is_same_hardware(match.scope, info)) {
+    replay("device", match.scope.device, info.device_class);
+  } else {
+    compare("device", match.scope.device, info.device_class);
+  }
+  if (info.is_host) replay("threads", match.scope.threads, i64{device.options().threads});
+  replay("cache", match.scope.cache, std::string(device.options().cold ? "cold" : "hot"));
+  compare("plugin", match.scope.plugin, device.plugin() ? device.plugin()->name : "");
+  if (!match.file->version.empty()) compare("pooltune", match.file->version, POOLTUNE_VERSION);
+  const auto setting = match.file->settings.find(info.backend);
+  if (setting == match.file->settings.end()) return;
+  for (const auto& [name, value] : environment_of(device, is_about_plugin(device))) {
+    const Environment& before = setting->second.environment;
+    if (before.contains(name)) compare(name, before.at(name), value);
   }
 }
 
-BaselineJob::Saved* BaselineJob::saved_for(const Task& task) {
-  File* file = file_for(task);
-  if (file == nullptr) return nullptr;
-  const Scope here = task.scope(is_about_plugin(task.device));
-  Saved* found = nullptr;
-  for (auto [row, end] = file->rows.equal_range(key_of(task.problem())); row != end; ++row) {
-    Saved& saved = row->second;
-    if (saved.scope.backend != here.backend || saved.scope.cache != here.cache) continue;
-    saved.is_wanted = true;
-    if (found == nullptr || saved.scope == here) found = &saved;
+const BaselineJob::Match* BaselineJob::match_for(const Device& device) const {
+  const auto found = matches_.find(device.info().backend);
+  return found != matches_.end() ? &found->second : nullptr;
+}
+
+std::optional<BaselineFile::Row> BaselineJob::saved_for(const Task& task) const {
+  const Match* match = match_for(task.device);
+  if (match == nullptr) return std::nullopt;
+  for (auto [row, end] = match->file->rows.equal_range(key_of(task.problem())); row != end; ++row) {
+    BaselineFile::Row saved = row->second;
+    if (saved.subject.scope != match->scope) continue;
+    // In a row of our own kernels, the plugin's time is among the baselines.
+    const std::optional<PluginInfo>& plugin = task.device.plugin();
+    if (plugin && saved.subject.scope.plugin.empty() &&
+        saved.times.baselines.contains(plugin->name)) {
+      saved.subject.scope.plugin = plugin->name;
+      saved.schedule = {plugin->name};
+      saved.times.time_us = saved.times.baselines.at(plugin->name);
+    }
+    return saved;
   }
-  return found;
+  return std::nullopt;
 }
 
 void BaselineJob::validate(const Task& task) {
-  if (saved_for(task) == nullptr && file_for(task) != nullptr) added_.push_back(task.named.name);
+  wanted_keys_.insert(key_of(task.problem()));
+  if (saved_for(task)) {
+    has_any_times_ = true;
+  } else if (match_for(task.device) != nullptr) {
+    findings_.added.push_back(task.named.name);
+  }
+}
+
+void BaselineJob::validate_all() {
+  if (!matches_.empty() && !has_any_times_)
+    throw InputError(
+        "--baseline {} has times for none of these problems; save them with bench --json", path_);
+  for (const auto& [backend, match] : matches_) {
+    for (const auto& [key, row] : match.file->rows) {
+      if (row.subject.scope == match.scope && !wanted_keys_.contains(key))
+        findings_.missing.push_back(row.subject.name);
+    }
+  }
+}
+
+Result BaselineJob::run_untaken(const Task& task) {
+  const std::optional<BaselineFile::Row> saved = saved_for(task);
+  Result result = Job::run_untaken(task);
+  return saved && !saved->subject.scope.plugin.empty() ? conclude_declined(std::move(result))
+                                                       : result;
 }
 
 Result BaselineJob::run(const Task& task, const Catalog& catalog) {
-  Json row = task.row(is_about_plugin(task.device));
-  const Saved* saved = saved_for(task);
-  const Choice choice = saved != nullptr ? replay_or_tune({saved->schedule, "given"}, task.device,
-                                                          catalog, "new", row)
-                                         : Choice{catalog.default_schedule(), "default"};
-  row["schedule"] = choice.schedule.text();
-  row["source"] = choice.source;
-  if (const Outcome outcome = task.device.check_fully(choice.schedule); !outcome.ok()) {
-    return conclude_failure(std::move(row), choice.schedule, outcome);
+  Result result(task.subject(is_about_plugin(task.device)));
+  const std::optional<BaselineFile::Row> saved = saved_for(task);
+  const Choice choice =
+      saved ? replay_or_tune({saved->schedule, Source::given}, task.device, catalog, "new", result)
+            : Choice{catalog.default_schedule()};
+  if (!verify(result, task, catalog, choice, /*also_others=*/true)) return result;
+  const Match* match = match_for(task.device);
+  if (match == nullptr) {
+    return conclude_uncompared(
+        std::move(result),
+        fmt::format(
+            "{} has no times for this device and these kernels; save some with bench --json",
+            path_));
   }
-  if (saved != nullptr) return compare(std::move(row), task, choice.schedule, *saved);
-  if (file_for(task) != nullptr) {
-    add_note(row, "added since the baseline");
-    return conclude(std::move(row), Verdict::ok);
-  }
-  add_note(row, fmt::format(
-                    "{} has no times for this device and cache mode; save some with bench --json",
-                    path_));
-  return conclude(std::move(row), Verdict::inconclusive);
+  if (const auto setting = match->file->settings.find(match->scope.backend);
+      setting != match->file->settings.end() &&
+      newly_drops_nan(task, setting->second.drops_nan.value_or(true)))
+    return conclude_dropping_nan(std::move(result));
+  if (!saved)
+    return conclude(std::move(result), Verdict::skipped,
+                    "it is right, but was added since the baseline");
+  return compare(std::move(result), task, choice.schedule, *saved);
 }
 
-Result BaselineJob::compare(Json row, const Task& task, const Schedule& schedule,
-                            const Saved& saved) {
+Result BaselineJob::compare(Result result, const Task& task, const Schedule& schedule,
+                            const BaselineFile::Row& saved) {
   const Stopwatch clock;
+  const DeviceInfo& info = task.device.info();
+  const Scope& scope = saved.subject.scope;
   task.device.restart();
   const NeighbourWatch neighbours;
   Lineup floor(task);
   floor.measure(3, 1e-3);
-  const Scope here = task.scope(is_about_plugin(task.device));
-  SavedComparison comparison{
-      .saved_seconds = saved.time_us * 1e-6,
-      .drift = std::max(factor_between(floor.floor_us(), saved.floor_us), 1 + 2 * saved.spread)};
-  if (task.device.info().is_host && is_virtual_machine()) {
+  // Above 1, the machine is slower now than it was.
+  const double floor_change = saved.times.floor_us > 0 && floor.floor_us() > 0
+                                  ? floor.floor_us() / saved.times.floor_us
+                                  : 1;
+  SavedComparison comparison{.saved_seconds = saved.times.time_us * 1e-6,
+                             .drift = std::max(floor_change, 1 + 2 * saved.times.spread)};
+  if (info.is_host && is_virtual_machine()) {
     const auto threads = schedule.settings.find("threads");
     const bool is_threaded =
-        (threads != schedule.settings.end() ? threads->second : here.threads) > 1;
+        (threads != schedule.settings.end() ? threads->second : scope.threads) > 1;
     comparison.drift = std::max(comparison.drift, is_threaded ? kThreadedGuestDrift : kGuestDrift);
   }
+
   Verdict verdict = Verdict::inconclusive;
   for (int process = 1; process <= kMostProcesses; ++process) {
+    if (process > kProcesses) std::this_thread::sleep_for(kPause);
     const Outcome outcome = sample_afresh(task.device, schedule);
-    if (!outcome.ok()) return conclude_failure(std::move(row), schedule, outcome);
+    if (!outcome.ok()) return conclude_failure(std::move(result), schedule, outcome);
     comparison.seconds.push_back(outcome.seconds);
     verdict = judge(comparison, options().threshold);
-    if (is_out_of_time(clock) ||
-        (process >= kProcesses && (verdict == Verdict::ok || verdict == Verdict::faster)))
-      break;
+    if (is_out_of_time(clock) || (process >= kProcesses && verdict >= Verdict::faster)) break;
   }
   const double time_us = to_microseconds(median(comparison.seconds));
-  row.update({{"time_us", time_us},
-              {"spread", round_to_digits(spread(comparison.seconds), 2)},
-              {"floor_us", floor.floor_us()},
-              {"old_us", saved.time_us},
-              {"ratio", round_to_digits(time_us / saved.time_us, 4)}});
+  const bool is_implausible = is_far_below_floor(time_us, floor.floor_us());
+  result.times = {.time_us = time_us,
+                  .spread = round_to_digits(spread(comparison.seconds), 2),
+                  .floor_us = floor.floor_us(),
+                  .doubt = is_implausible ? Doubt::below_floor : Doubt::none};
+  result.comparison = {.old_us = saved.times.time_us,
+                       .ratio = round_to_digits(time_us / saved.times.time_us, 4)};
 
+  if (scope.device != info.device_class)
+    return conclude_uncompared(std::move(result), "the baseline is another device's");
+  if (info.is_host && scope.threads > cpu::usable_cores() && verdict < Verdict::faster)
+    return conclude_uncompared(std::move(result),
+                               "the baseline had more threads than there are cores here");
+  if (verdict == Verdict::faster && is_implausible)
+    return conclude_uncompared(std::move(result), "");
   std::string doubt =
       verdict == Verdict::inconclusive ? "this machine's own spread could explain it" : "";
-  if (verdict == Verdict::slower && task.device.info().is_host && neighbours.saw_one())
+  if (verdict == Verdict::slower && info.is_host && neighbours.saw_one())
     doubt = "another process was busy";
   if (verdict == Verdict::slower && std::ssize(comparison.seconds) < kProcesses)
     doubt = "the budget ran out";
-  if (verdict == Verdict::slower && saved.scope.threads > here.threads)
-    doubt = "the baseline had more threads";
-  if (saved.scope.device != here.device) doubt = "the baseline is another device's";
-  if (doubt.empty()) return conclude(std::move(row), verdict);
-  add_note(row, doubt + "; --against times both sides in turn, and can tell");
-  return conclude(std::move(row), Verdict::inconclusive);
-}
-
-Json BaselineJob::findings() const {
-  std::set<std::string> used;
-  std::vector<std::string> missing;
-  for (const auto& [device, file] : chosen_) {
-    if (file == nullptr) continue;
-    used.insert(file->path);
-    for (const auto& [key, saved] : file->rows) {
-      if (!saved.is_wanted && saved.scope.backend == device->info().backend)
-        missing.push_back(saved.name);
-    }
-  }
-  return {
-      {"baselines", used}, {"differences", differences_}, {"added", added_}, {"missing", missing}};
+  // A time that was too long when it was saved would pass anything.
+  if (verdict >= Verdict::faster && saved.times.doubt == Doubt::busy &&
+      floor_change * kGuestDrift < 1)
+    doubt = "the baseline was saved while the machine was busy and slower; save it again";
+  if (doubt.empty()) return conclude(std::move(result), verdict);
+  return conclude_noise(std::move(result),
+                        doubt + "; --against times both sides in turn, and can tell");
 }
 
 }  // namespace pooltune

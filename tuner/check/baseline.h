@@ -1,53 +1,53 @@
 #pragma once
 
+#include "tuner/check/baseline_file.h"
 #include "tuner/check/check_job.h"
 
 namespace pooltune {
 
-// `check --baseline`: replays the schedules of saved `bench --json` output, and compares the times.
+// `check --baseline`: replays the schedules of saved `bench --json` output, under the conditions
+// that it was saved under, and compares the times.
 class BaselineJob : public CheckJob {
  public:
+  // About the run as a whole.
+  struct Findings {
+    std::set<std::string> baselines;  // the files that were used
+    std::vector<std::string> differences;
+    std::vector<std::string> added;
+    std::vector<std::string> missing;
+  };
+
   // `path` is such a file, or a folder of them. Throws InputError.
   BaselineJob(CheckOptions options, const std::string& path);
 
+  DeviceOptions options_for(const Device& device) override;
   void validate(const Task& task) override;
+  void validate_all() override;
   Result run(const Task& task, const Catalog& catalog) override;
+  Result run_untaken(const Task& task) override;
 
   std::vector<std::string> files() const;
-  // For the report's context: the files used, what differs in the environment, and the problems
-  // that only one side has.
-  Json findings() const;
+  const Findings& findings() const { return findings_; }
 
  private:
-  struct Saved {
-    std::string name;
+  // The saved times that one backend is compared with.
+  struct Match {
+    const BaselineFile* file;
     Scope scope;
-    std::string key;
-    Schedule schedule;
-    double time_us;
-    double floor_us;
-    double spread;
-    bool is_wanted = false;
   };
 
-  struct File {
-    std::string path;
-    Json context;
-    std::multimap<std::string, Saved> rows;  // by key
-  };
-
-  static File read(const std::string& path);
-  File* file_for(const Task& task);
-  Saved* saved_for(const Task& task);
-  void note_differences(const File& file, const Task& task);
-  Result compare(Json row, const Task& task, const Schedule& schedule, const Saved& saved);
+  const Match* match_for(const Device& device) const;
+  std::optional<BaselineFile::Row> saved_for(const Task& task) const;
+  void note_differences(const Match& match, const Device& device);
+  Result compare(Result result, const Task& task, const Schedule& schedule,
+                 const BaselineFile::Row& saved);
 
   std::string path_;
-  bool is_folder_;
-  std::vector<File> files_;
-  std::map<const Device*, File*> chosen_;
-  std::vector<std::string> differences_;
-  std::vector<std::string> added_;
+  std::vector<BaselineFile> files_;
+  std::map<std::string, Match> matches_;  // by backend
+  std::set<std::string> wanted_keys_;
+  bool has_any_times_ = false;
+  Findings findings_;
 };
 
 }  // namespace pooltune

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "tuner/measure/statistics.h"
+#include "tuner/base/statistics.h"
 
 namespace pooltune {
 namespace {
@@ -18,11 +18,6 @@ double least(const std::vector<double>& values) {
 }
 
 }  // namespace
-
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array kNames{"ok", "wrong", "slower", "faster", "inconclusive"};
-  return kNames[static_cast<size_t>(verdict)];
-}
 
 void Duel::add(double old_seconds, double new_seconds) {
   old_.push_back(old_seconds);
@@ -52,9 +47,11 @@ Verdict judge(const SavedComparison& comparison, double threshold) {
   const double best = least(comparison.seconds) / comparison.saved_seconds;
   const double typical = median(comparison.seconds) / comparison.saved_seconds;
   // The saved time came from one process, which may have been as lucky as the best of these.
-  const double noise = std::max(comparison.drift, typical / best);
+  const double noise =
+      std::max(comparison.drift, quantile(comparison.seconds, 0.25) / least(comparison.seconds));
   if (best > (1 + threshold) * noise) return Verdict::slower;
-  if (best > 1 + threshold) return Verdict::inconclusive;
+  // One lucky process is no proof either.
+  if (best > 1 + threshold || typical > (1 + threshold) * noise) return Verdict::inconclusive;
   return typical * (1 + threshold) * noise < 1 ? Verdict::faster : Verdict::ok;
 }
 

@@ -5,11 +5,9 @@
 #include <vector>
 
 // How times become verdicts. A threshold is a share, such as 0.1.
+#include "tuner/results/result.h"
+
 namespace pooltune {
-
-enum class Verdict { ok, wrong, slower, faster, inconclusive };
-
-std::string_view name_of(Verdict verdict);
 
 // A sequential test on pairs of times that were taken back to back. Each pair counts +1 if the new
 // side is over the threshold and −1 if not, so that no outlier weighs more than any other pair.

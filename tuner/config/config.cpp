@@ -14,7 +14,7 @@ struct Grammar {
     for (const auto group :
          {window_operators, sequence_operators, sampling_operators, dialect_operators}) {
       for (Operator& op : group()) {
-        op.keys.insert(op.keys.end(), {"op", "name", "count", "dtype", "space"});
+        op.keys.insert(op.keys.end(), {"op", "name", "aliases", "count", "dtype", "space"});
         names.push_back(op.name);
         keys.insert(keys.end(), op.keys.begin(), op.keys.end());
         operators.push_back(std::move(op));
@@ -47,6 +47,11 @@ Narrowing narrowing_of(const Value& space) {
     }
   }
   return narrowing;
+}
+
+std::string name_in(const Value& name) {
+  if (name.text().size() > 1000) name.refuse("at most 1000 bytes long");
+  return name.text();
 }
 
 // One entry of "problems", before its sweep is expanded.
@@ -131,7 +136,11 @@ class ConfigReader {
 
   void expand(Entry& entry, const std::string& place) {
     const std::optional<Value> name = entry.fields.find("name");
-    if (name && name->text().size() > 1000) name->refuse("at most 1000 bytes long");
+
+    std::vector<std::string> aliases;
+    if (const std::optional<Value> list = entry.fields.find("aliases")) {
+      for (i64 i = 0; i < list->size(); ++i) aliases.push_back(name_in(list->item(i)));
+    }
     const std::shared_ptr<const Narrowing> space = space_of(entry.fields);
     const auto points = static_cast<i64>(entry.fields.sweep_size());
     for (i64 point = 0; point < points; ++point) {
@@ -143,8 +152,8 @@ class ConfigReader {
         throw InputError("the config has more than the limit of {} sequences in all",
                          kMaxSequences);
       }
-      problems_.push_back({name ? name->text() : generated_name(problem), problem, space,
-                           entry.fields.integer("count", 1, 0), file_ + ": " + place});
+      problems_.push_back({name ? name_in(*name) : generated_name(problem), problem, space,
+                           entry.fields.integer("count", 1, 0), file_ + ": " + place, aliases});
     }
   }
 

@@ -19,8 +19,9 @@ struct NamedProblem {
   std::string name;
   Problem problem;
   std::shared_ptr<const Narrowing> space = std::make_shared<Narrowing>();
-  i64 count = 0;       // how often a model has this layer; 0 if a config does not say
-  std::string origin;  // the file and the place in it, for messages
+  i64 count = 0;                     // how often a model has this layer; 0 if a config does not say
+  std::string origin;                // the file and the place in it, for messages
+  std::vector<std::string> aliases;  // the names of other layers that are the same problem
 };
 
 // Every problem of a config, with its sweeps expanded. Throws InputError.

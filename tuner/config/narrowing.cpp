@@ -17,9 +17,20 @@ void expect_known(std::string_view what, const std::string& name,
 
 }  // namespace
 
+bool Narrowing::includes(const Narrowing& other) const {
+  const auto has_all = [](const auto& set, const auto& part) {
+    return !part.empty() && std::includes(set.begin(), set.end(), part.begin(), part.end());
+  };
+  return (families.empty() || has_all(families, other.families)) &&
+         std::all_of(values.begin(), values.end(), [&](const auto& wanted) {
+           const auto theirs = other.values.find(wanted.first);
+           return theirs != other.values.end() && has_all(wanted.second, theirs->second);
+         });
+}
+
 bool Narrowing::allows(const Schedule& schedule, std::span<const Family> backend) const {
   const bool binds_backend = std::any_of(backend.begin(), backend.end(), [&](const Family& family) {
-    return family.role == Role::candidate && families.contains(family.name);
+    return family.purpose == Purpose::candidate && families.contains(family.name);
   });
   if (binds_backend && !families.contains(schedule.family)) return false;
   return std::all_of(schedule.settings.begin(), schedule.settings.end(), [&](const auto& setting) {
@@ -32,7 +43,7 @@ void Narrowing::check_names(std::span<const Family> known) const {
   std::vector<std::string_view> family_names;
   std::vector<std::string_view> parameter_names{"family"};
   for (const Family& family : known) {
-    if (family.role != Role::candidate) continue;
+    if (family.purpose != Purpose::candidate) continue;
     family_names.push_back(family.name);
     parameter_names.insert(parameter_names.end(), family.parameters.begin(),
                            family.parameters.end());

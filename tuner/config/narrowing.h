@@ -16,6 +16,8 @@ struct Narrowing {
 
   bool is_empty() const { return families.empty() && values.empty(); }
 
+  // Whether it allows all that `other` does, as far as the two alone tell.
+  bool includes(const Narrowing& other) const;
   // A name binds only the backends and families that have it; `backend` lists the schedule's kin.
   bool allows(const Schedule& schedule, std::span<const Family> backend) const;
 

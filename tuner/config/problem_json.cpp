@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <bit>
 #include <cmath>
 #include <span>
 
 #include "kernels/base/error.h"
+#include "kernels/problem/distance.h"
 #include "tuner/config/json.h"
 #include "tuner/config/spellings.h"
 
@@ -72,7 +72,7 @@ Json paddle_config(const WindowProblem& problem) {
   const Json pairs = padding_under(problem, CeilMode::floor, Counting::begin_mirrored).value();
   for (const Json& pair : pairs) paddings.insert(paddings.end(), pair.begin(), pair.end());
   Json config{{"op", is_3d ? "paddle.pool3d" : "paddle.pool2d"},
-              {"shape", tensors_of(problem).input.shape},
+              {"shape", operands_of(problem)[Role::input].shape},
               {"data_format", is_3d ? (last ? "NDHWC" : "NCDHW") : (last ? "NHWC" : "NCHW")},
               {"dtype", name_of(problem.dtype)},
               {"pooling_type", "avg"},
@@ -105,7 +105,7 @@ bool add_sliding_window(const WindowProblem& problem, Json& config) {
 
 Json config_of(const WindowProblem& problem) {
   Json config{{"op", text_of(spellings::kWindowOps, problem.op)},
-              {"shape", tensors_of(problem).input.shape},
+              {"shape", operands_of(problem)[Role::input].shape},
               {"layout", name_of(problem.layout)},
               {"dtype", name_of(problem.dtype)}};
   const auto axes = axes_of(problem);
@@ -157,7 +157,7 @@ Json config_of(const SequenceProblem& problem) {
 Json sampling_config(std::string_view op, const Images& images) {
   return {{"op", op},
           {"shape", image_shape(images.layout, images.batch, images.channels,
-                                {images.height, images.width})},
+                                std::array{images.height, images.width})},
           {"layout", name_of(images.layout)},
           {"dtype", name_of(images.dtype)}};
 }
@@ -193,10 +193,8 @@ std::string key_of(const Problem& problem) {
   const auto* sequence = std::get_if<SequenceProblem>(&problem);
   if (sequence == nullptr) return to_config_text(problem);
   Json key = config_without_offsets(*sequence);
-  const i64 count = sequence->offsets.sequences();
-  key["sequences"] = count;
-  key["typical_length"] =
-      std::bit_floor(static_cast<u64>(sequence->offsets.rows() / std::max<i64>(count, 1)));
+  key["sequences"] = sequence->offsets.sequences();
+  key["typical_length"] = typical_length(sequence->offsets);
   return key.dump();
 }
 
@@ -208,7 +206,7 @@ std::string generated_name(const Problem& problem) {
   }
   const Json config = to_config(problem);
   std::string name = fmt::format("{}_{}", config["op"].get<std::string>(),
-                                 fmt::join(tensors_of(problem).input.shape, "x"));
+                                 fmt::join(operands_of(problem)[Role::input].shape, "x"));
   if (config.contains("global")) name += "_global";
   for (const auto& [key, prefix] :
        {std::pair{"kernel", "k"}, {"stride", "s"}, {"dilation", "d"}, {"output_size", "to"}}) {

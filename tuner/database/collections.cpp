@@ -1,10 +1,10 @@
 #include "tuner/database/collections.h"
 
+#include <algorithm>
 #include <fstream>
+#include <map>
 
-#include "kernels/base/error.h"
-#include "tuner/config/json.h"
-#include "tuner/report/document.h"
+#include "tuner/results/table_file.h"
 
 namespace pooltune {
 namespace {
@@ -21,54 +21,42 @@ bool is_database(const std::string& path) {
 std::vector<Record> read_records(const std::string& path, Database::Which which,
                                  Database::WithTrials trials) {
   if (is_database(path)) return Database(path).records(which, trials);
-  const Json document = read_results_document(path);
-  std::vector<Record> records;
-  for (const Json& row : document["results"]) {
-    try {
-      records.push_back(record_from_row(row));
-    } catch (const InputError& error) {
-      throw InputError("{}: result {}: {}; it should be a table from export --format json", path,
-                       records.size() + 1, error.what());
-    }
-  }
-  return records;
+  return read_table_file(path, UnknownProblems::refuse).records;
 }
 
 void sort_for_reading(std::vector<Record>& records) {
   std::stable_sort(records.begin(), records.end(), [](const Record& a, const Record& b) {
-    return std::tie(a.scope, a.name) < std::tie(b.scope, b.name);
+    return std::tie(a.subject.scope, a.subject.name) < std::tie(b.subject.scope, b.subject.name);
   });
 }
 
-Json rows_of(std::vector<Record> records) {
+Results results_of(std::vector<Record> records) {
   sort_for_reading(records);
-  Json rows = Json::array();
-  for (const Record& record : records) rows.push_back(row_of(record));
-  return rows;
+  Results results;
+  for (Record& record : records) results.emplace_back(std::move(record));
+  return results;
 }
 
-Json differences(const std::vector<Record>& before, const std::vector<Record>& after) {
+Results differences(const std::vector<Record>& before, const std::vector<Record>& after) {
   std::map<std::pair<Scope, std::string>, std::pair<const Record*, const Record*>> pairs;
-  for (const Record& record : before) pairs[{record.scope, record.key}].first = &record;
-  for (const Record& record : after) pairs[{record.scope, record.key}].second = &record;
-  Json rows = Json::array();
+  for (const Record& record : before) pairs[{record.subject.scope, record.key}].first = &record;
+  for (const Record& record : after) pairs[{record.subject.scope, record.key}].second = &record;
+  Results results;
   for (const auto& [key, pair] : pairs) {
     const auto [old, now] = pair;
-    if (old != nullptr && now != nullptr && old->schedule == now->schedule &&
-        old->tuned_at == now->tuned_at)
+    if (old == nullptr) {
+      results.emplace_back(*now).change = "added";
       continue;
-    Json row = row_of(now != nullptr ? *now : *old);
-    row["change"] =
-        old == nullptr
-            ? "added"
-            : (now == nullptr ? "removed"
-                              : (old->schedule == now->schedule ? "retimed" : "changed"));
-    if (now == nullptr) row["time_us"] = nullptr;
-    if (old != nullptr) row.update({{"old_schedule", old->schedule}, {"old_us", old->time_us}});
-    if (row["change"] == "changed") row["note"] = old->schedule + " → " + now->schedule;
-    rows.push_back(std::move(row));
+    }
+    const bool is_kept = now != nullptr && old->schedule == now->schedule;
+    if (is_kept && old->search.at == now->search.at) continue;
+    Result& result = results.emplace_back(now != nullptr ? *now : *old);
+    result.comparison = {old->schedule, old->times.time_us};
+    result.change = now == nullptr ? "removed" : (is_kept ? "retimed" : "changed");
+    if (now == nullptr) result.times->time_us = 0;
+    if (now != nullptr && !is_kept) result.note = old->schedule + " → " + now->schedule;
   }
-  return rows;
+  return results;
 }
 
 }  // namespace pooltune

@@ -1,67 +1,42 @@
 #include "tuner/database/database.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <iostream>
 
 #include "kernels/base/error.h"
+#include "tuner/base/printable.h"
+#include "tuner/database/schema.h"
+#include "tuner/results/succession.h"
 
 namespace pooltune {
 namespace {
-
-using sqlite::Parameter;
-
-constexpr i64 kApplicationId = 0x706f6f6c;  // "pool"
-
-constexpr std::array kSchema{
-    R"(CREATE TABLE records (
-  backend TEXT NOT NULL, device TEXT NOT NULL, threads INTEGER NOT NULL, cache TEXT NOT NULL,
-  plugin TEXT NOT NULL, key TEXT NOT NULL, tuned_at TEXT NOT NULL, schedule TEXT NOT NULL,
-  kinship TEXT NOT NULL, name TEXT NOT NULL, config TEXT NOT NULL,
-  time_us REAL NOT NULL, spread REAL NOT NULL, floor_us REAL NOT NULL, default_us REAL NOT NULL,
-  bytes INTEGER NOT NULL, baselines TEXT NOT NULL,
-  strategy TEXT NOT NULL, space TEXT NOT NULL, budget REAL NOT NULL, finished INTEGER NOT NULL,
-  environment TEXT NOT NULL, tuning_s REAL NOT NULL, trial_count INTEGER NOT NULL,
-  trials TEXT NOT NULL,
-  UNIQUE (backend, device, threads, cache, plugin, key, tuned_at, schedule)))",
-    "CREATE INDEX records_by_kinship ON records (backend, device, threads, cache, plugin, kinship)",
-    R"(CREATE TABLE progress (
-  backend TEXT NOT NULL, device TEXT NOT NULL, threads INTEGER NOT NULL, cache TEXT NOT NULL,
-  plugin TEXT NOT NULL, key TEXT NOT NULL, environment TEXT NOT NULL, trials TEXT NOT NULL,
-  UNIQUE (backend, device, threads, cache, plugin, key)))"};
 
 const std::string kInScope =
     "backend = ? AND device = ? AND threads = ? AND cache = ? AND plugin = ?";
 const std::string kOfProblem = kInScope + " AND key = ?";
 
-std::vector<Parameter> scope_and(const Scope& scope, std::initializer_list<Parameter> more) {
-  std::vector<Parameter> parameters{scope.backend, scope.device, scope.threads, scope.cache,
-                                    scope.plugin};
-  for (const Parameter& parameter : more) parameters.push_back(parameter);
+std::vector<sqlite::Parameter> scope_and(const Scope& scope,
+                                         std::initializer_list<sqlite::Parameter> more) {
+  std::vector<sqlite::Parameter> parameters{scope.backend, scope.device, scope.threads, scope.cache,
+                                            scope.plugin};
+  for (const sqlite::Parameter& parameter : more) parameters.push_back(parameter);
   return parameters;
 }
 
-// In the order of the table's columns.
-std::vector<Parameter> values_of(const Record& r) {
-  return scope_and(r.scope, {r.key,         r.tuned_at,   r.schedule,    r.kinship,
-                             r.name,        r.config,     r.time_us,     r.spread,
-                             r.floor_us,    r.default_us, r.bytes,       r.baselines,
-                             r.strategy,    r.space,      r.budget,      i64{r.finished ? 1 : 0},
-                             r.environment, r.tuning_s,   r.trial_count, r.trials});
+const std::string kOfRecord = kOfProblem + " AND tuned_at = ? AND schedule = ?";
+
+std::vector<sqlite::Parameter> identity_of(const Record& record) {
+  return scope_and(record.subject.scope, {record.key, record.search.at, record.schedule});
 }
 
-Record record_of(sqlite::Row row) {
-  Record r{.scope = {row.text(), row.text(), row.integer(), row.text(), row.text()}};
-  for (std::string* text : {&r.key, &r.tuned_at, &r.schedule, &r.kinship, &r.name, &r.config})
-    *text = row.text();
-  for (double* real : {&r.time_us, &r.spread, &r.floor_us, &r.default_us}) *real = row.real();
-  r.bytes = row.integer();
-  for (std::string* text : {&r.baselines, &r.strategy, &r.space}) *text = row.text();
-  r.budget = row.real();
-  r.finished = row.integer() != 0;
-  r.environment = row.text();
-  r.tuning_s = row.real();
-  r.trial_count = row.integer();
-  r.trials = row.text();
-  return r;
+// Each record of a problem is also known by the others' names.
+void share_names(std::span<Record> history, std::set<std::string> names) {
+  for (const Record& record : history) names.insert(record.subject.name);
+  for (Record& record : history) {
+    record.subject.aliases = names;
+    record.subject.aliases.erase(record.subject.name);
+  }
 }
 
 }  // namespace
@@ -72,15 +47,16 @@ Database::Database(std::string path) : path_(std::move(path)) {
     throw InputError("the database {} is a folder; give --db a file, such as {}/pooltune.db", path_,
                      path_);
   }
-  has_tables();
+  format();
 }
 
-// Asked again until it is so, since another process may create the file at any time.
-bool Database::has_tables() {
-  if (has_tables_) return true;
+// Asked again until it is the newest, since another process may create or upgrade the file at any
+// time.
+i64 Database::format() {
+  if (format_ == schema::kFormat) return format_;
   if (!connection_) {
     std::error_code error;
-    if (!std::filesystem::exists(path_, error) && !error) return false;
+    if (!std::filesystem::exists(path_, error) && !error) return 0;
     connection_.emplace(path_, /*writable=*/false);
   }
   // One statement, so that it sees the file before or after its creation, and not in between.
@@ -92,19 +68,19 @@ bool Database::has_tables() {
         const i64 application = row.integer();
         const i64 format = row.integer();
         if (tables == 0 && application == 0 && format == 0) return;
-        if (application != kApplicationId) {
+        if (application != schema::kApplicationId) {
           throw InputError(
               "{} is another program's SQLite database, and was left as it is; choose another file "
               "with --db",
               path_);
         }
-        if (format > kFormat) {
+        if (format > schema::kFormat) {
           throw InputError(
               "the database {} is in format {}, newer than this pooltune's {}, and was left as it "
               "is; upgrade pooltune, or choose another file with --db",
-              path_, format, kFormat);
+              path_, format, schema::kFormat);
         }
-        has_tables_ = true;
+        format_ = format;
       });
   // SQLite reads a last page that was cut short as if it ended in zeros.
   const i64 page = connection_->integer("PRAGMA page_size");
@@ -114,30 +90,58 @@ bool Database::has_tables() {
         "away to start anew",
         path_);
   }
-  return has_tables_;
+  return format_;
+}
+
+void Database::note_damage(i64 row, const Subject& subject, const std::string& fault) {
+  if (std::any_of(damaged_.begin(), damaged_.end(),
+                  [&](const Damaged& known) { return known.row == row; }))
+    return;
+  damaged_.push_back({row, subject});
+  std::cerr << printable(fmt::format(
+                   "pooltune: {}: row {} ({:.60}) is damaged and left out: {}; db prune removes it",
+                   path_, row, subject.name, fault))
+            << '\n';
 }
 
 std::vector<Record> Database::select(const std::string& condition,
-                                     const std::vector<Parameter>& parameters, Which which,
+                                     const std::vector<sqlite::Parameter>& parameters, Which which,
                                      WithTrials trials) {
   std::vector<Record> found;
-  if (!has_tables()) return found;
+  if (format() == 0) return found;
+  std::vector<Record> history;
+  const auto end_history = [&] {
+    if (history.empty()) return;
+    std::set<std::string> names;
+    if (format_ >= 2) {
+      connection_->run("SELECT name FROM aliases WHERE key = ?", {history[0].key},
+                       [&](sqlite::Row row) { names.insert(row.text()); });
+    }
+    share_names(history, std::move(names));
+    sort_current_first(history);
+    std::move(history.begin() + (which == Which::superseded ? 1 : 0),
+              which == Which::current ? history.begin() + 1 : history.end(),
+              std::back_inserter(found));
+    history.clear();
+  };
   const std::string sql = fmt::format(
-      "SELECT backend, device, threads, cache, plugin, key, tuned_at, schedule, kinship, name, "
-      "config, time_us, spread, "
-      "floor_us, default_us, bytes, baselines, strategy, space, budget, finished, environment, "
-      "tuning_s, trial_count, {} "
-      "FROM records WHERE {} ORDER BY backend, device, threads, cache, plugin, key, finished DESC, "
-      "tuned_at DESC, schedule",
-      trials == WithTrials::yes ? "trials" : "'[]'", condition);
-  std::pair<Scope, std::string> previous;
+      "SELECT rowid, {} FROM records WHERE {} ORDER BY backend, device, threads, cache, plugin, "
+      "key",
+      schema::record_columns(format_, trials == WithTrials::yes), condition);
   connection_->run(sql, parameters, [&](sqlite::Row row) {
-    Record record = record_of(row);
-    const bool is_current = record.key != previous.second || record.scope != previous.first;
-    previous = {record.scope, record.key};
-    if (which == Which::all || is_current == (which == Which::current))
-      found.push_back(std::move(record));
+    const i64 number = row.integer();
+    Record record;
+    try {
+      schema::read_record(row, record);
+    } catch (const InputError& error) {
+      return note_damage(number, record.subject, error.what());
+    }
+    if (!history.empty() &&
+        (record.key != history[0].key || record.subject.scope != history[0].subject.scope))
+      end_history();
+    history.push_back(std::move(record));
   });
+  end_history();
   return found;
 }
 
@@ -147,7 +151,8 @@ std::vector<Record> Database::history(const Scope& scope, const std::string& key
 }
 
 std::vector<Record> Database::kin(const Scope& scope, const std::string& kinship) {
-  return select(kInScope + " AND kinship = ?", scope_and(scope, {kinship}), Which::current,
+  return select("backend = ? AND device = ? AND plugin = ? AND kinship = ?",
+                {scope.backend, scope.device, scope.plugin, kinship}, Which::current,
                 WithTrials::no);
 }
 
@@ -159,16 +164,8 @@ void Database::prepare_to_write() {
   if (is_writable_) return;
   connection_.emplace(path_, /*writable=*/true);
   // A write that is rolled back finds an unwritable folder too, where the journal has to go.
-  const bool creates = !has_tables();
-  connection_->transaction(
-      [&] {
-        if (!has_tables()) {
-          for (const char* statement : kSchema) connection_->run(statement);
-        }
-        connection_->run(fmt::format("PRAGMA application_id = {}", kApplicationId));
-        connection_->run(fmt::format("PRAGMA user_version = {}", kFormat));
-      },
-      /*commit=*/creates);
+  const bool upgrades = format() < schema::kFormat;
+  connection_->transaction([&] { schema::upgrade(*connection_, format()); }, /*commit=*/upgrades);
   is_writable_ = true;
 }
 
@@ -177,37 +174,48 @@ i64 Database::add(std::span<const Record> records) {
   i64 added = 0;
   connection_->transaction([&] {
     for (const Record& record : records) {
-      const i64 inserted = connection_->run(
-          "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-          "?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          values_of(record));
-      added += inserted;
-      if (inserted > 0) {
+      insert_aliases(record.key, record.subject.aliases);
+      if (schema::insert_record(*connection_, record)) {
+        ++added;
         connection_->run("DELETE FROM progress WHERE " + kOfProblem,
-                         scope_and(record.scope, {record.key}));
-        continue;
+                         scope_and(record.subject.scope, {record.key}));
+      } else if (!record.trials.empty()) {
+        // An exported table has no trials, and may have been merged before its database.
+        const std::string trials = schema::text_of(record.trials);
+        std::vector<sqlite::Parameter> parameters = identity_of(record);
+        parameters.insert(parameters.begin(), trials);
+        connection_->run("UPDATE records SET trials = ? WHERE " + kOfRecord + " AND trials = '[]'",
+                         parameters);
       }
-      // An exported table has no trials, and may have been merged before its database.
-      std::vector<Parameter> parameters =
-          scope_and(record.scope, {record.key, record.tuned_at, record.schedule});
-      parameters.insert(parameters.begin(), record.trials);
-      connection_->run("UPDATE records SET trials = ?1 WHERE " + kOfProblem +
-                           " AND tuned_at = ? AND schedule = ? AND trials = '[]' AND ?1 != '[]'",
-                       parameters);
     }
   });
   return added;
 }
 
-void Database::remove(std::span<const Record> records) {
-  if (records.empty()) return;
+void Database::insert_aliases(const std::string& key, const std::set<std::string>& names) {
+  for (const std::string& name : names)
+    connection_->run("INSERT OR IGNORE INTO aliases VALUES (?, ?)", {key, name});
+}
+
+void Database::add_aliases(const std::string& key, const std::set<std::string>& names) {
+  prepare_to_write();
+  connection_->transaction([&] { insert_aliases(key, names); });
+}
+
+void Database::remove(std::span<const Record> records, std::span<const Damaged> damaged) {
+  if (records.empty() && damaged.empty()) return;
   prepare_to_write();
   connection_->transaction([&] {
-    for (const Record& record : records) {
-      connection_->run(
-          "DELETE FROM records WHERE " + kOfProblem + " AND tuned_at = ? AND schedule = ?",
-          scope_and(record.scope, {record.key, record.tuned_at, record.schedule}));
+    for (const Damaged& each : damaged) {
+      connection_->run("DELETE FROM records WHERE rowid = ? AND CAST(name AS TEXT) = ?",
+                       {each.row, each.subject.name});
     }
+    for (const Record& record : records) {
+      connection_->run("DELETE FROM records WHERE " + kOfRecord, identity_of(record));
+      // Its name stays with the problem's other records.
+      if (!record.subject.aliases.empty()) insert_aliases(record.key, {record.subject.name});
+    }
+    connection_->run("DELETE FROM aliases WHERE key NOT IN (SELECT key FROM records)");
   });
 }
 
@@ -215,16 +223,24 @@ void Database::save_progress(const Record& draft) {
   prepare_to_write();
   connection_->transaction([&] {
     connection_->run("INSERT OR REPLACE INTO progress VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                     scope_and(draft.scope, {draft.key, draft.environment, draft.trials}));
+                     scope_and(draft.subject.scope, {draft.key, schema::text_of(draft.environment),
+                                                     schema::text_of(draft.trials)}));
   });
 }
 
-std::optional<std::string> Database::saved_trials(const Record& draft) {
-  std::optional<std::string> trials;
-  if (!has_tables()) return trials;
+std::vector<Trial> Database::saved_trials(const Record& draft) {
+  std::vector<Trial> trials;
+  if (format() == 0) return trials;
   connection_->run("SELECT trials FROM progress WHERE " + kOfProblem + " AND environment = ?",
-                   scope_and(draft.scope, {draft.key, draft.environment}),
-                   [&](sqlite::Row row) { trials = row.text(); });
+                   scope_and(draft.subject.scope, {draft.key, schema::text_of(draft.environment)}),
+                   [&](sqlite::Row row) {
+                     try {
+                       trials = schema::trials_in(row.text());
+                     } catch (const InputError&) {
+                       // They only save time; the search starts afresh.
+                       return;
+                     }
+                   });
   return trials;
 }
 

@@ -1,10 +1,18 @@
 #include "tuner/database/shelf.h"
 
-#include "tuner/config/config.h"
-#include "tuner/config/json.h"
+#include "kernels/base/error.h"
+#include "kernels/problem/distance.h"
+#include "kernels/problem/to_c.h"
 #include "tuner/config/problem_json.h"
 
 namespace pooltune {
+namespace {
+
+Limits limits_in(const Scope& scope) {
+  return {static_cast<int>(std::max<i64>(scope.threads, 1)), scope.cache == "cold"};
+}
+
+}  // namespace
 
 std::optional<Schedule> Shelf::stored(const Scope& scope, const Problem& problem) {
   const std::vector<Record> history = database_.history(scope, key_of(problem));
@@ -12,47 +20,43 @@ std::optional<Schedule> Shelf::stored(const Scope& scope, const Problem& problem
   return Schedule::parse(history[0].schedule);
 }
 
-std::vector<Shelf::Neighbour>& Shelf::neighbours(const Scope& scope, const std::string& kinship) {
+void Shelf::remember(Neighbours& neighbours, const Record& record) {
+  const Scope& scope = record.subject.scope;
+  try {
+    neighbours[{scope.threads, scope.cache, record.key}] = {to_c(record.subject.problem.read()),
+                                                            record.schedule, limits_in(scope)};
+  } catch (const InputError&) {
+    return;  // Another version wrote it.
+  }
+}
+
+Shelf::Neighbours& Shelf::neighbours(Scope scope, const std::string& kinship) {
+  scope.threads = 0;
+  scope.cache.clear();
   const auto [known, is_new] = neighbours_.try_emplace({scope, kinship});
   if (is_new) {
-    for (Record& record : database_.kin(scope, kinship)) {
-      known->second.push_back({std::move(record.key),
-                               coordinates_of(read_problem(Json::parse(record.config))),
-                               std::move(record.schedule)});
-    }
+    for (const Record& record : database_.kin(scope, kinship)) remember(known->second, record);
   }
   return known->second;
 }
 
-std::optional<Schedule> Shelf::nearest(const Scope& scope, const Problem& problem,
-                                       const Catalog& catalog) {
-  const Coordinates here = coordinates_of(problem);
-  const std::string key = key_of(problem);
-  std::optional<Schedule> best;
-  float least = kFarthestNeighbour;
-  for (const Neighbour& neighbour : neighbours(scope, kinship_of(problem))) {
-    const float apart = distance(here, neighbour.coordinates);
-    if (apart >= least || neighbour.key == key) continue;
-    if (Schedule schedule = Schedule::parse(neighbour.schedule); catalog.contains(schedule)) {
-      best = std::move(schedule);
-      least = apart;
-    }
+Choice Shelf::choose(const Scope& scope, const Problem& problem, std::span<const Family> families) {
+  const Limits limits = limits_in(scope);
+  // Its own record takes one look at the index, where its kin may be many.
+  if (const auto own = stored(scope, problem);
+      own && Catalog(families, problem, limits).contains(*own))
+    return {*own, Source::tuned};
+  Lookup lookup(families, problem, limits);
+  for (const auto& [key, neighbour] : neighbours(scope, kinship_of(problem))) {
+    lookup.consider({&neighbour.problem, neighbour.schedule.c_str(), neighbour.limits, 0});
   }
-  return best;
+  return lookup.choose();
 }
 
-Choice Shelf::choose(const Scope& scope, const Problem& problem, const Catalog& catalog) {
-  if (const auto own = stored(scope, problem); own && catalog.contains(*own))
-    return {*own, "tuned"};
-  if (const auto borrowed = nearest(scope, problem, catalog)) return {*borrowed, "neighbour"};
-  return {catalog.default_schedule(), "default"};
-}
-
-void Shelf::store(const Record& record, const Problem& problem) {
-  std::vector<Neighbour>& kin = neighbours(record.scope, record.kinship);
+void Shelf::store(const Record& record) {
   database_.add({&record, 1});
-  std::erase_if(kin, [&](const Neighbour& neighbour) { return neighbour.key == record.key; });
-  kin.push_back({record.key, coordinates_of(problem), record.schedule});
+  if (!record.search.has_yielded)
+    remember(neighbours(record.subject.scope, record.kinship), record);
 }
 
 }  // namespace pooltune

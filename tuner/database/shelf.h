@@ -1,15 +1,11 @@
 #pragma once
 
-#include "kernels/problem/distance.h"
-#include "kernels/schedule/catalog.h"
+#include <map>
+
+#include "kernels/schedule/lookup.h"
 #include "tuner/database/database.h"
 
 namespace pooltune {
-
-struct Choice {
-  Schedule schedule;
-  std::string source;  // "tuned", "neighbour", "default" or "given"
-};
 
 // Finds the stored schedule for a problem, or the next best thing.
 class Shelf {
@@ -20,26 +16,25 @@ class Shelf {
 
   // The current record's schedule, whether or not this build has it.
   std::optional<Schedule> stored(const Scope& scope, const Problem& problem);
-  // The winner of the nearest other problem that has one which `catalog` holds.
-  std::optional<Schedule> nearest(const Scope& scope, const Problem& problem,
-                                  const Catalog& catalog);
-  // The first of those two that `catalog` holds, or else its default.
-  Choice choose(const Scope& scope, const Problem& problem, const Catalog& catalog);
-
+  // As the library would, given a table of the whole database.
+  Choice choose(const Scope& scope, const Problem& problem, std::span<const Family> families);
   // Adds a record to the database, and to the neighbours that are known.
-  void store(const Record& record, const Problem& problem);
+  void store(const Record& record);
 
  private:
   struct Neighbour {
-    std::string key;
-    Coordinates coordinates;
+    pooltune_problem problem;
     std::string schedule;
+    Limits limits;
   };
+  // By thread limit, cache mode and key.
+  using Neighbours = std::map<std::tuple<i64, std::string, std::string>, Neighbour>;
 
-  std::vector<Neighbour>& neighbours(const Scope& scope, const std::string& kinship);
+  Neighbours& neighbours(Scope scope, const std::string& kinship);
+  static void remember(Neighbours& neighbours, const Record& record);
 
   Database& database_;
-  std::map<std::pair<Scope, std::string>, std::vector<Neighbour>> neighbours_;
+  std::map<std::pair<Scope, std::string>, Neighbours> neighbours_;
 };
 
 }  // namespace pooltune

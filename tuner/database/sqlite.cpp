@@ -2,10 +2,10 @@
 
 #include <sqlite3.h>
 
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 
+#include "kernels/base/deferred_signals.h"
 #include "kernels/base/error.h"
 #include "kernels/base/overloaded.h"
 
@@ -13,23 +13,6 @@ namespace pooltune::sqlite {
 namespace {
 
 constexpr int kBusyTimeoutMs = 120'000;
-
-// A journal left by Ctrl-C would be harmless, but a reader without write access cannot undo it.
-class DeferredSignals {
- public:
-  DeferredSignals() {
-    sigset_t deferred;
-    sigemptyset(&deferred);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&deferred, signal);
-    pthread_sigmask(SIG_BLOCK, &deferred, &saved_);
-  }
-  ~DeferredSignals() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
-  DeferredSignals(const DeferredSignals&) = delete;
-  DeferredSignals& operator=(const DeferredSignals&) = delete;
-
- private:
-  sigset_t saved_{};
-};
 
 }  // namespace
 
@@ -120,6 +103,7 @@ i64 Connection::integer(const std::string& sql) {
 
 void Connection::transaction(const std::function<void()>& work, bool commit) {
   run("BEGIN IMMEDIATE");
+  // A journal left by Ctrl-C would be harmless, but a reader without write access cannot undo it.
   const DeferredSignals deferred;
   try {
     work();

@@ -1,16 +1,15 @@
 #include <fmt/format.h>
 
 #include "kernels/base/error.h"
-#include "tuner/config/json.h"
 #include "tuner/export/formats.h"
 #include "tuner/export/launchers.h"
 #include "tuner/export/source_text.h"
-#include "tuner/report/result_tables.h"
+#include "tuner/results/table_entries.h"
 
 namespace pooltune {
 namespace {
 
-constexpr std::string_view kFile = R"({provenance}//
+constexpr std::string_view kDeviceFile = R"({provenance}//
 // Compile it as C++17 or later. Other files include it with POOLTUNE_DECLARATIONS_ONLY defined.
 #include <{runtime_header}>
 
@@ -69,29 +68,34 @@ constexpr std::string_view kDeclaration = R"(
 size_t workspace_{name}(const Arguments& arguments);
 )";
 
-// Each record's name as an identifier, with whatever tells it from others of that name.
-std::vector<std::string> launcher_names(const std::vector<const Record*>& records) {
-  std::map<std::string, std::array<std::set<std::string>, 5>> variety;
-  std::vector<std::pair<std::string, std::array<std::string, 5>>> traits;
+constexpr std::string_view kAlias =
+    R"(inline {gpu}Error_t launch_{alias}(const Arguments& arguments, {gpu}Stream_t stream) {{
+  return launch_{name}(arguments, stream);
+}}
+inline size_t workspace_{alias}(const Arguments& arguments) {{ return workspace_{name}(arguments); }}
+)";
+
+// For each record its name, and then its aliases, as identifiers with whatever tells them from
+// others of that name.
+std::vector<std::vector<std::string>> launcher_names(const std::vector<const Record*>& records) {
+  std::vector<Namesake> namesakes;
   for (const Record* record : records) {
-    const Json row = row_of(*record);
-    const auto& [name, own] = traits.emplace_back(
-        identifier_from(record->name),
-        std::array{short_shape(row), short_layout(row), row["dtype"].get<std::string>(),
-                   record->scope.device, record->scope.cache});
-    for (size_t i = 0; i < own.size(); ++i) variety[name][i].insert(own[i]);
+    const auto& [name, problem, scope, count, aliases] = record->subject;
+    std::vector<std::string> traits{problem.shape, problem.short_layout, problem.dtype,
+                                    scope.device, scope.cache};
+    for (std::string& trait : traits) trait = identifier_from(trait);
+    const auto add = [&](const std::string& each) {
+      namesakes.push_back({identifier_from(each).empty() ? "pool" : identifier_from(each), traits});
+    };
+    add(name);
+    std::for_each(aliases.begin(), aliases.end(), add);
   }
-  std::vector<std::string> names;
-  std::set<std::string> taken;
-  for (const auto& [name, own] : traits) {
-    std::string stem = name.empty() ? "pool" : name;
-    for (size_t i = 0; i < own.size(); ++i) {
-      if (variety[name][i].size() > 1) stem = identifier_from(stem + '_' + own[i]);
-    }
-    std::string unique = stem;
-    for (int number = 2; !taken.insert(unique).second; ++number)
-      unique = fmt::format("{}_{}", stem, number);
-    names.push_back(unique);
+  const std::vector<std::string> all = distinct_names(namesakes, '_', /*first_keeps_name=*/true);
+  std::vector<std::vector<std::string>> names;
+  auto next = all.begin();
+  for (const Record* record : records) {
+    names.emplace_back(next, next + 1 + std::ssize(record->subject.aliases));
+    next += std::ssize(names.back());
   }
   return names;
 }
@@ -108,9 +112,9 @@ Exported export_device_source(std::span<const Record> records, gpu::Vendor vendo
                               const std::string& symbol) {
   std::vector<const Record*> ours;
   for (const Record& record : records) {
-    if (record.scope.backend == name_of(vendor)) ours.push_back(&record);
+    if (record.subject.scope.backend == name_of(vendor)) ours.push_back(&record);
   }
-  const std::vector<std::string> names = launcher_names(ours);
+  const std::vector<std::vector<std::string>> names = launcher_names(ours);
   const std::string_view prefix = runtime_prefix(vendor);
   Exported exported;
   std::vector<const Record*> taken;
@@ -120,24 +124,28 @@ Exported export_device_source(std::span<const Record> records, gpu::Vendor vendo
     const Record& record = *ours[i];
     try {
       const Problem problem = problem_to_export(record);
-      const gpu::Target target = gpu::target_of_class(record.scope.device);
+      const gpu::Target target = gpu::target_of_class(record.subject.scope.device);
       if (target.vendor != vendor || is_empty(problem)) throw InputError("the record is damaged");
       definitions +=
-          '\n' + launcher_source(names[i], problem, Schedule::parse(record.schedule), target);
+          '\n' + launcher_source(names[i][0], problem, Schedule::parse(record.schedule), target);
     } catch (const InputError& error) {
-      exported.left_out.push_back(fmt::format("{}: {}", record.name, error.what()));
+      exported.left_out.push_back(fmt::format("{}: {}", record.subject.name, error.what()));
       continue;
     }
-    declarations += fmt::format(kDeclaration, fmt::arg("title", c_literal(record.name)),
-                                fmt::arg("config", config_in_comment(record.config)),
-                                fmt::arg("schedule", c_literal(record.schedule)),
-                                fmt::arg("device", c_literal(record.scope.device)),
-                                fmt::arg("gpu", prefix), fmt::arg("name", names[i]));
+    declarations +=
+        fmt::format(kDeclaration, fmt::arg("title", c_literal(record.subject.name)),
+                    fmt::arg("config", config_in_comment(record.subject.problem.config)),
+                    fmt::arg("schedule", c_literal(record.schedule)),
+                    fmt::arg("device", c_literal(record.subject.scope.device)),
+                    fmt::arg("gpu", prefix), fmt::arg("name", names[i][0]));
+    for (const std::string& alias : std::span(names[i]).subspan(1))
+      declarations += fmt::format(kAlias, fmt::arg("gpu", prefix), fmt::arg("alias", alias),
+                                  fmt::arg("name", names[i][0]));
     taken.push_back(&record);
     exported.keys.insert(record.key);
   }
   exported.text = fmt::format(
-      kFile, fmt::arg("provenance", provenance(prefix, taken)), fmt::arg("symbol", symbol),
+      kDeviceFile, fmt::arg("provenance", provenance(prefix, taken)), fmt::arg("symbol", symbol),
       fmt::arg("runtime_header",
                vendor == gpu::Vendor::cuda ? "cuda_runtime.h" : "hip/hip_runtime.h"),
       fmt::arg("declarations", declarations), fmt::arg("quiet", kQuiet), fmt::arg("loud", kLoud),

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "kernels/gpu/target.h"
-#include "tuner/database/record.h"
+#include "tuner/results/record.h"
 
 // The forms in which records leave the database. The same records always give the same text.
 namespace pooltune {
@@ -13,6 +13,7 @@ struct Exported {
   std::string text;
   std::set<std::string> keys;         // of the problems that are in it
   std::vector<std::string> left_out;  // a name and the reason, for each record that could not be
+  std::vector<std::string> renamed;   // the names that tell different problems of one name apart
 };
 
 Exported export_json(std::span<const Record> records);

@@ -3,10 +3,9 @@
 
 #include <cmath>
 
-#include "kernels/api/c_problem.h"
-#include "kernels/base/error.h"
 #include "tuner/export/formats.h"
 #include "tuner/export/source_text.h"
+#include "tuner/results/table_entries.h"
 
 namespace pooltune {
 namespace {
@@ -35,22 +34,12 @@ std::string initialiser(const pooltune_problem& p) {
       c_double(p.spatial_scale), p.sampling_ratio, p.aligned);
 }
 
-std::string_view backend_constant(const std::string& backend) {
-  constexpr std::array kConstants{"POOLTUNE_CPU", "POOLTUNE_CUDA", "POOLTUNE_ROCM"};
-  for (const int code : {POOLTUNE_CPU, POOLTUNE_CUDA, POOLTUNE_ROCM}) {
-    if (backend == backend_name(code)) return kConstants[code];
-  }
-  throw InputError("this version has no backend {}", backend);
-}
-
-std::string entry_of(const Record& record) {
-  const Scope& scope = record.scope;
-  const Problem problem = problem_to_export(record);
-  return fmt::format("    {{{}, {}, {}, {}, {},\n     {}, {},\n     {}}},\n",
-                     c_literal(record.name), backend_constant(scope.backend),
-                     c_literal(scope.device), scope.threads, scope.cache == "cold" ? 1 : 0,
-                     c_literal(record.schedule), c_double(record.time_us),
-                     initialiser(to_c(problem)));
+std::string initialiser(const pooltune_entry& entry) {
+  constexpr std::array kBackends{"POOLTUNE_CPU", "POOLTUNE_CUDA", "POOLTUNE_ROCM"};
+  return fmt::format("    {{{}, {}, {}, {}, {},\n     {}, {},\n     {}}},\n", c_literal(entry.name),
+                     kBackends[entry.backend], c_literal(entry.device_class), entry.threads,
+                     entry.cold, c_literal(entry.schedule), c_double(entry.time_us),
+                     initialiser(entry.problem));
 }
 
 constexpr std::string_view kHeader = R"({provenance}//
@@ -59,6 +48,7 @@ constexpr std::string_view kHeader = R"({provenance}//
 #define POOLTUNE_TABLE_{symbol}
 
 #include <pooltune/pooltune.h>
+#include <fmt/core.h>
 
 #ifdef __cplusplus
 #define POOLTUNE_TABLE_DATA inline constexpr
@@ -75,17 +65,14 @@ constexpr std::string_view kHeader = R"({provenance}//
 }  // namespace
 
 Exported export_header(std::span<const Record> records, const std::string& symbol) {
-  Exported exported;
+  const TableEntries table = table_entries(records);
+  Exported exported{.left_out = table.left_out, .renamed = table.renamed};
   std::vector<const Record*> taken;
   std::string entries;
-  for (const Record& record : records) {
-    try {
-      entries += entry_of(record);
-      taken.push_back(&record);
-      exported.keys.insert(record.key);
-    } catch (const InputError& error) {
-      exported.left_out.push_back(fmt::format("{}: {}", record.name, error.what()));
-    }
+  for (const TableEntry& entry : table.entries) {
+    entries += initialiser(entry.to_c());
+    taken.push_back(entry.record);
+    exported.keys.insert(entry.record->key);
   }
   if (!taken.empty()) {
     entries = fmt::format("POOLTUNE_TABLE_DATA pooltune_entry {}_entries[] = {{\n{}}};\n\n", symbol,

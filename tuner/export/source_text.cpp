@@ -1,11 +1,9 @@
 #include "tuner/export/source_text.h"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <set>
 
-#include "kernels/base/error.h"
-#include "tuner/config/config.h"
-#include "tuner/config/json.h"
 #include "tuner/config/suggestion.h"
 
 namespace pooltune {
@@ -50,18 +48,12 @@ std::string c_literal(std::string_view text) {
 
 std::string provenance(std::string_view format, std::span<const Record* const> records) {
   std::set<std::string> devices;
-  for (const Record* record : records) devices.insert(record->scope.device);
+  for (const Record* record : records) devices.insert(record->subject.scope.device);
   std::string text =
       fmt::format("// Written by pooltune {} with export --format {}, for {}\n", POOLTUNE_VERSION,
                   format, devices.empty() ? "no device." : "these devices:");
   for (const std::string& device : devices) text += "//   " + c_literal(device) + '\n';
   return text;
-}
-
-Problem problem_to_export(const Record& record) {
-  if (!record.scope.plugin.empty())
-    throw InputError("its kernel is in the plugin {}", record.scope.plugin);
-  return read_problem(Json::parse(record.config));
 }
 
 }  // namespace pooltune

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "kernels/problem/problem.h"
-#include "tuner/database/record.h"
+#include "tuner/results/record.h"
 
 // Pieces of generated C and C++.
 namespace pooltune {
@@ -17,8 +17,5 @@ std::string identifier_from(std::string_view text);
 std::string c_literal(std::string_view text);
 // The first comment of a file: which version wrote it, and for which devices.
 std::string provenance(std::string_view format, std::span<const Record* const> records);
-
-// Throws InputError, with the reason, if the record is not for one of this build's own kernels.
-Problem problem_to_export(const Record& record);
 
 }  // namespace pooltune

@@ -3,8 +3,8 @@
 
 #include "tuner/config/json.h"
 #include "tuner/export/formats.h"
-#include "tuner/report/document.h"
-#include "tuner/report/result_tables.h"
+#include "tuner/results/result_json.h"
+#include "tuner/results/table_file.h"
 
 namespace pooltune {
 namespace {
@@ -29,24 +29,18 @@ std::string cell_of(const Json& value) {
 }  // namespace
 
 Exported export_json(std::span<const Record> records) {
-  Exported exported;
-  std::set<std::string> devices;
-  Json rows = Json::array();
-  for (const Record& record : records) {
-    devices.insert(record.scope.device);
-    rows.push_back(row_of(record));
-    exported.keys.insert(record.key);
-  }
-  exported.text = results_document({{"devices", devices}}, rows);
+  Exported exported{table_text(records)};
+  for (const Record& record : records) exported.keys.insert(record.key);
   return exported;
 }
 
 Exported export_csv(std::span<const Record> records) {
   Exported exported{fmt::format("{}\n", fmt::join(kColumns, ","))};
   for (const Record& record : records) {
-    Json row = row_of(record);
-    row.update(
-        {{"op", row["problem"]["op"]}, {"shape", short_shape(row)}, {"version", POOLTUNE_VERSION}});
+    Json row = to_json(Result(record), ResultKind::records);
+    row.update({{"op", record.subject.problem.op},
+                {"shape", record.subject.problem.shape},
+                {"version", POOLTUNE_VERSION}});
     for (const char* column : kColumns) exported.text += cell_of(row[column]) + ',';
     exported.text.back() = '\n';
     exported.keys.insert(record.key);

@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include "kernels/base/error.h"
+#include "kernels/base/files.h"
 #include "tuner/config/suggestion.h"
 #include "tuner/import/words.h"
-#include "tuner/io/files.h"
 
 namespace pooltune {
 namespace {

@@ -27,7 +27,10 @@ void Imported::add(const std::string& place, const std::string& name, const Json
   if (repeats_ == Repeats::counted) {
     const auto [known, is_new] = places_.try_emplace(key_of(problem), problems_.size());
     if (!is_new) {
-      problems_[known->second].count += count;
+      NamedProblem& first = problems_[known->second];
+      first.count += count;
+      if (!name.empty() && fit_for_config(name) != first.name)
+        first.aliases.push_back(fit_for_config(name));
       return;
     }
   }
@@ -54,6 +57,7 @@ std::string config_text(const std::vector<NamedProblem>& problems) {
     Json config{{"name", named.name}};
     config.update(to_config(named.problem));
     if (named.count > 1) config["count"] = named.count;
+    if (!named.aliases.empty()) config["aliases"] = named.aliases;
     text += (&named == problems.data() ? "\n  " : ",\n  ") + json_text(config);
   }
   return text + "\n]}\n";

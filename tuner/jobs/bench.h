@@ -12,9 +12,7 @@ class BenchJob : public ChosenJob {
   BenchJob(Shelf& shelf, const std::string& given, double seconds)
       : ChosenJob(shelf, given), seconds_(seconds) {}
 
-  bool is_about_plugin(const Device& device) const override;
   Result run(const Task& task, const Catalog& catalog) override;
-  void fill_idle_row(Json& row, Ending ending) const override;
 
  private:
   double seconds_;

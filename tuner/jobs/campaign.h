@@ -1,23 +1,11 @@
 #pragma once
 
 #include "tuner/config/config.h"
-#include "tuner/config/json.h"
-#include "tuner/database/record.h"
 #include "tuner/measure/device.h"
-#include "tuner/measure/machine_noise.h"
 #include "tuner/report/progress.h"
+#include "tuner/results/result.h"
 
 namespace pooltune {
-
-// How a command ends. Where several apply, the later outranks the earlier.
-enum class Ending { done, no_answer, finding };
-
-int exit_code_of(Ending ending);
-
-struct Result {
-  Json row;
-  Ending ending = Ending::done;
-};
 
 // One problem on one device, for which the device's lock is held.
 struct Task {
@@ -29,7 +17,7 @@ struct Task {
   // The ways to run it with the backend's own kernels, or with the plugin's.
   Catalog catalog(bool of_plugin) const { return {device.families(of_plugin), named.problem, {}}; }
   Scope scope(bool of_plugin) const;
-  Json row(bool of_plugin) const { return row_of(named.name, named.problem, scope(of_plugin)); }
+  Subject subject(bool of_plugin) const;
   void say(const std::string& message) const;
 };
 
@@ -40,19 +28,22 @@ class Job {
 
   // Whether the job is about the device's plugin, and not about our own kernels.
   virtual bool is_about_plugin(const Device& device) const { return device.plugin().has_value(); }
+  // The options to work under, where they are not those that the device was opened with.
+  virtual DeviceOptions options_for(const Device& device) { return device.options(); }
   // Throws InputError for what it will not be able to do. Called for all tasks before any is run.
   virtual void validate(const Task& /*task*/) {}
+  // Called once they all have been.
+  virtual void validate_all() {}
   // The problem is not empty, and some family takes it.
   virtual Result run(const Task& task, const Catalog& catalog) = 0;
   // For a problem that the plugin does not take.
   virtual Result run_untaken(const Task& task);
-  // Completes the row of a task that was not run: it had nothing to do, or it ended in an error.
-  virtual void fill_idle_row(Json& row, Ending ending) const = 0;
+
   virtual bool needs_lock() const { return true; }
 };
 
 // A job over all problems on all chosen devices. A problem that the machine cannot answer gets an
-// "error" in its row, and the others still run.
+// error in its result, and the others still run.
 class Campaign {
  public:
   // With no backend in `options`, it takes all that have the device and, if `family` is not empty,
@@ -62,35 +53,28 @@ class Campaign {
 
   size_t size() const { return devices_.size() * problems_.size(); }
   const std::vector<std::unique_ptr<Device>>& devices() const { return devices_; }
-  // A task's row before it is run.
-  Json blank_row(size_t index) const;
-
-  // Gives the row, which replaces that of an earlier run of the task.
-  const Json& run(size_t index);
+  Subject subject(size_t index) const;
+  // Gives the result, which replaces that of an earlier run of the task.
+  const Result& run(size_t index);
   void run_all();
 
-  // The rows of the tasks that have run.
-  Json take_rows();
+  // Those of the tasks that have run.
+  Results take_results();
   Ending ending() const { return ending_; }
-  Json context() const;
-  // Ends the workers, and says so if other processes were busy enough to disturb the times.
-  void warn_if_disturbed();
 
  private:
   Task task_at(size_t index) const;
   Result attempt(const Task& task);
 
-  NeighbourWatch neighbours_;
-  bool has_waited_ = false;
   std::vector<NamedProblem> problems_;
   std::vector<std::unique_ptr<Device>> devices_;
   Job& job_;
   std::optional<Progress> progress_;
-  std::map<size_t, Json> rows_;
+  std::map<size_t, Result> results_;
   Ending ending_ = Ending::done;
 };
 
 // What times on this device depend on, apart from the problem and the schedule.
-std::map<std::string, std::string> environment_of(const Device& device, bool of_plugin);
+Environment environment_of(const Device& device, bool of_plugin);
 
 }  // namespace pooltune

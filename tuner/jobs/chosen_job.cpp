@@ -15,15 +15,16 @@ void ChosenJob::validate(const Task& task) {
 }
 
 Choice ChosenJob::choose(const Task& task, const Catalog& catalog) const {
-  if (given_) return {catalog.complete(*given_), "given"};
-  return shelf_.choose(task.scope(is_about_plugin(task.device)), task.problem(), catalog);
+  if (given_) return {catalog.complete(*given_), Source::given};
+  const bool of_plugin = is_about_plugin(task.device);
+  return shelf_.choose(task.scope(of_plugin), task.problem(), task.device.families(of_plugin));
 }
 
-Json ChosenJob::row_for(const Task& task, const Choice& choice) const {
-  Json row = task.row(is_about_plugin(task.device));
-  row["schedule"] = choice.schedule.text();
-  row["source"] = choice.source;
-  return row;
+Result ChosenJob::result_for(const Task& task, const Choice& choice) const {
+  Result result(task.subject(is_about_plugin(task.device)));
+  result.schedule = choice.schedule.text();
+  result.source = choice.source;
+  return result;
 }
 
 Ending ending_of(const Outcome& outcome) {

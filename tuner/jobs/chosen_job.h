@@ -19,8 +19,8 @@ class ChosenJob : public Job {
   Choice choose(const Task& task, const Catalog& catalog) const;
 
  protected:
-  // The row with the choice in it.
-  Json row_for(const Task& task, const Choice& choice) const;
+  // A result with the choice in it.
+  Result result_for(const Task& task, const Choice& choice) const;
   Shelf& shelf() const { return shelf_; }
 
  private:

@@ -1,9 +1,10 @@
 #include "tuner/jobs/compile.h"
 
+#include "kernels/base/error.h"
 #include "kernels/gpu/child_process.h"
 #include "kernels/gpu/families.h"
 #include "kernels/gpu/gpu.h"
-#include "tuner/jobs/tune.h"
+#include "tuner/jobs/field.h"
 
 namespace pooltune {
 namespace {
@@ -55,25 +56,22 @@ Result CompileJob::run(const NamedProblem& named) {
   }
   cache_.precompile(sources);
 
-  Result result{row_of(
-      named.name, named.problem,
-      {.backend = std::string(name_of(target_.vendor)), .device = target_.arch, .cache = "hot"})};
-  Json candidates = Json::array();
+  Result result(Subject{
+      named.name,
+      ProblemText(named.problem),
+      {.backend = std::string(name_of(target_.vendor)), .device = target_.arch, .cache = "hot"}});
   for (size_t i = 0; i < schedules.size(); ++i) {
     try {
       const gpu::Resources used = cache_.compile(sources[i]).resources;
-      candidates.push_back({{"schedule", schedules[i].text()},
-                            {"registers", used.registers},
-                            {"shared_bytes", programs[i].shared_bytes},
-                            {"spilled_bytes", used.spilled_bytes},
-                            {"local_bytes", used.local_bytes}});
-      if (i == 0) result.row.update(candidates[0]);
+      result.candidates.push_back({schedules[i], used.registers, programs[i].shared_bytes,
+                                   used.spilled_bytes, used.local_bytes});
+      if (i == 0) result.schedule = schedules[i].text();
     } catch (const MachineError& error) {
-      result.row.emplace("error", fmt::format("{}: {}", schedules[i].text(), error.what()));
+      if (result.error.empty())
+        result.error = fmt::format("{}: {}", schedules[i].text(), error.what());
       result.ending = Ending::no_answer;
     }
   }
-  result.row["candidates"] = candidates;
   return result;
 }
 

@@ -17,7 +17,7 @@ class CompileJob {
 
   // The default or given one first. Throws InputError if the user's choice leaves none.
   std::vector<Schedule> schedules_of(const NamedProblem& named) const;
-  // The row has the resources of its "schedule", and a list of those of all "candidates".
+  // The result has the default or given schedule, if that compiles, and the resources of all.
   Result run(const NamedProblem& named);
 
  private:

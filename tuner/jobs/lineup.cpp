@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernels/problem/traffic.h"
-#include "tuner/report/units.h"
+#include "tuner/base/units.h"
 
 namespace pooltune {
 
@@ -15,7 +15,7 @@ constexpr double kBaselineSeconds = 0.06;
 }  // namespace
 
 Lineup::Lineup(const Task& task) : task_(task), catalog_(task.catalog(false)) {
-  contenders_ = fastest_of(task.device, catalog_.schedules(Role::floor), 2);
+  contenders_ = fastest_of(task.device, catalog_.schedules(Purpose::floor), 2);
   floors_ = contenders_.size();
   if (floors_ > 0) rough_floor_ = contenders_[0].seconds();
   for (Contender& floor : contenders_) floor = {floor.schedule};
@@ -41,7 +41,7 @@ void Lineup::add_baseline(const std::string& name, const Schedule& schedule) {
 }
 
 void Lineup::add_baselines() {
-  const std::vector<Schedule> all = catalog_.schedules(Role::baseline);
+  const std::vector<Schedule> all = catalog_.schedules(Purpose::baseline);
   for (const Catalog::Entry& entry : catalog_.entries()) {
     std::vector<Schedule> variants;
     std::copy_if(all.begin(), all.end(), std::back_inserter(variants),
@@ -58,7 +58,7 @@ void Lineup::measure(int rounds, double duration, double seconds_allowed) {
   for (int round = 0;
        round < rounds && (round == 0 || clock.seconds() * (round + 1) / round < seconds_allowed);
        ++round) {
-    time_in_turn(task_.device, contenders_, round, duration);
+    time_in_turn(task_.device, contenders_, duration);
   }
 }
 
@@ -67,22 +67,21 @@ double Lineup::floor_us() const {
   return best != nullptr ? to_microseconds(best->seconds()) : 0;
 }
 
-Json Lineup::baselines_us() const {
-  Json times = Json::object();
+Times Lineup::times_of(const Contender& timed) const {
+  Times times{.time_us = to_microseconds(timed.seconds()),
+              .spread = round_to_digits(timed.spread(), 2),
+              .floor_us = floor_us(),
+              .bytes = traffic_of(task_.problem(), task_.device.info().cache_line).total()};
   for (const auto& [name, place] : baselines_) {
-    if (contenders_[place].is_timed()) times[name] = to_microseconds(contenders_[place].seconds());
+    if (contenders_[place].is_timed())
+      times.baselines[name] = to_microseconds(contenders_[place].seconds());
   }
+  if (task_.device.info().is_host && neighbours_.saw_one()) {
+    times.doubt = Doubt::busy;
+  }
+  if (is_far_below_floor(times.time_us, std::min(times.floor_us, rough_floor_ * 1e6)))
+    times.doubt = Doubt::below_floor;
   return times;
-}
-
-i64 Lineup::bytes() const {
-  return traffic_of(task_.problem(), task_.device.info().cache_line).total();
-}
-
-std::string describe_failure(const Schedule& schedule, const Outcome& outcome) {
-  const std::string_view verb =
-      outcome.status == Status::wrong ? "is " : (outcome.status == Status::refused ? "was " : "");
-  return fmt::format("{} {}{}: {}", schedule.text(), verb, name_of(outcome.status), outcome.reason);
 }
 
 }  // namespace pooltune

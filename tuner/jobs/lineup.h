@@ -2,6 +2,7 @@
 
 #include "tuner/jobs/campaign.h"
 #include "tuner/measure/in_turn.h"
+#include "tuner/measure/machine_noise.h"
 
 namespace pooltune {
 
@@ -27,10 +28,11 @@ class Lineup {
   const Contender& contender(size_t place) const { return contenders_[place]; }
   // 0 if it could not be measured.
   double floor_us() const;
-  Json baselines_us() const;
-  i64 bytes() const;
+  // Those of a contender that is timed, with any doubt about them.
+  Times times_of(const Contender& timed) const;
 
  private:
+  NeighbourWatch neighbours_;
   const Task& task_;
   Catalog catalog_;
   std::vector<Contender> contenders_;
@@ -38,8 +40,5 @@ class Lineup {
   double rough_floor_ = 0;
   std::map<std::string, size_t> baselines_;
 };
-
-// "rows:threads=2 is wrong: on random data, …"
-std::string describe_failure(const Schedule& schedule, const Outcome& outcome);
 
 }  // namespace pooltune

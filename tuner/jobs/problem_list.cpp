@@ -1,14 +1,15 @@
 #include "tuner/jobs/problem_list.h"
 
+#include <fmt/format.h>
 #include <charconv>
 #include <iostream>
-#include <regex>
 
 #include "kernels/base/error.h"
+#include "tuner/base/name_filter.h"
+#include "tuner/base/printable.h"
 #include "tuner/config/json.h"
 #include "tuner/config/problem_json.h"
 #include "tuner/import/import.h"
-#include "tuner/report/table.h"
 
 namespace pooltune {
 namespace {
@@ -54,23 +55,18 @@ std::vector<NamedProblem> load_problems(const std::vector<std::string>& files,
     }
   }
   shapes.check_all_claimed();
+  if (problems.empty())
+    throw InputError("there are no problems to work on in {}", fmt::join(files, ", "));
   return problems;
-}
-
-std::function<bool(const std::string&)> name_filter(const std::string& pattern) {
-  try {
-    return [expression = std::regex(pattern)](const std::string& name) {
-      return std::regex_search(name, expression);
-    };
-  } catch (const std::regex_error& error) {
-    throw InputError("--filter \"{}\" is not a regular expression: {}", pattern, error.what());
-  }
 }
 
 void keep_matching(std::vector<NamedProblem>& problems, const std::string& pattern) {
   if (pattern.empty()) return;
   const auto matches = name_filter(pattern);
-  std::erase_if(problems, [&](const NamedProblem& named) { return !matches(named.name); });
+  std::erase_if(problems, [&](const NamedProblem& named) {
+    return !matches(named.name) &&
+           std::none_of(named.aliases.begin(), named.aliases.end(), matches);
+  });
   if (problems.empty()) throw InputError("--filter \"{}\" matches no problem's name", pattern);
 }
 
@@ -103,6 +99,6 @@ void keep_shard(std::vector<NamedProblem>& problems, const std::string& shard) {
                 [&](const NamedProblem& named) { return !ours.contains(key_of(named.problem)); });
 }
 
-double effort_of(const Problem& problem) { return 4e6 + tensors_of(problem).bytes(); }
+double effort_of(const Problem& problem) { return 4e6 + operands_of(problem).bytes(); }
 
 }  // namespace pooltune

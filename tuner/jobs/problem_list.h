@@ -13,12 +13,9 @@ struct LoadOptions {
 };
 
 // The problems of all `files`, configs or ONNX models, in order. Layers that a model has and we
-// cannot express are listed on standard error. Throws InputError.
+// cannot express are listed on standard error. Throws InputError, also if there are none.
 std::vector<NamedProblem> load_problems(const std::vector<std::string>& files,
                                         const LoadOptions& options = {});
-
-// Whether a name has a match of the regular expression, which may be empty. Throws InputError.
-std::function<bool(const std::string&)> name_filter(const std::string& pattern);
 
 // Throws InputError if nothing is left.
 void keep_matching(std::vector<NamedProblem>& problems, const std::string& pattern);

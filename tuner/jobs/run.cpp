@@ -1,11 +1,10 @@
 #include "tuner/jobs/run.h"
 
 #include "kernels/base/error.h"
+#include "kernels/base/files.h"
 #include "kernels/reference/reference.h"
-#include "tuner/io/files.h"
-#include "tuner/io/npy.h"
+#include "tuner/base/npy.h"
 #include "tuner/jobs/chosen_job.h"
-#include "tuner/jobs/lineup.h"
 #include "tuner/jobs/problem_list.h"
 
 namespace pooltune {
@@ -21,20 +20,20 @@ class RunJob : public ChosenJob {
       throw InputError("{}: the plugin does not take this problem", task.named.origin);
     const Choice choice = choose(task, catalog);
     const Outcome outcome = task.device.run(choice.schedule, files);
-    Result result{row_for(task, choice), ending_of(outcome)};
-    if (!outcome.ok()) task.say(result.row["error"] = describe_failure(choice.schedule, outcome));
+    Result result = result_for(task, choice);
+    result.ending = ending_of(outcome);
+    if (!outcome.ok()) task.say(result.error = describe_failure(choice.schedule, outcome));
     return result;
   }
-
-  void fill_idle_row(Json& /*row*/, Ending /*ending*/) const override {}
 
   RunFiles files;
 };
 
 NamedProblem only_problem(const RunRequest& request) {
+  const std::string& lod = request.files[Role::offsets];
   // With --lod the config need not have offsets of its own.
-  std::vector<NamedProblem> problems = load_problems(
-      {request.config}, {.offsets_optional = !request.lod.empty(), .shapes = request.shapes});
+  std::vector<NamedProblem> problems =
+      load_problems({request.config}, {.offsets_optional = !lod.empty(), .shapes = request.shapes});
   keep_matching(problems, request.filter);
   if (problems.size() != 1) {
     throw InputError(
@@ -44,51 +43,53 @@ NamedProblem only_problem(const RunRequest& request) {
   }
   NamedProblem named = std::move(problems[0]);
   if (auto* sequences = std::get_if<SequenceProblem>(&named.problem);
-      sequences != nullptr && !request.lod.empty()) {
-    std::vector<i64> offsets = npy::read_integers(request.lod);
+      sequences != nullptr && !lod.empty()) {
+    std::vector<i64> offsets = npy::read_integers(lod);
     try {
       sequences->offsets = Offsets(std::move(offsets));
       validate(named.problem);
     } catch (const InputError& error) {
-      throw InputError("{}: {}", request.lod, error.what());
+      throw InputError("{}: {}", lod, error.what());
     }
   }
   return named;
 }
 
-RunFiles files_for(const NamedProblem& named, const RunRequest& request) {
-  const auto expect = [&](const std::string& path, std::string_view flag, bool belongs,
-                          bool is_needed) {
-    if (!path.empty() && !belongs)
-      throw InputError("{}: {} was given, but this problem has no such tensor", named.origin, flag);
-    if (path.empty() && belongs && is_needed)
-      throw InputError("{}: this problem needs {} FILE.npy", named.origin, flag);
-  };
-  const Problem& problem = named.problem;
-  expect(request.output, "--output", true, true);
-  expect(request.coords, "--coords", std::holds_alternative<BilinearProblem>(problem), true);
-  expect(request.rois, "--rois", std::holds_alternative<RoiAlignProblem>(problem), true);
-  expect(request.lod, "--lod", std::holds_alternative<SequenceProblem>(problem), false);
-  expect(request.indices, "--indices", tensors_of(problem).indices.has_value(), false);
-  std::vector<std::string> taken{request.config, request.input, request.coords,
-                                 request.rois,   request.lod,   request.database};
-  for (const std::string& path : {request.output, request.indices}) {
-    for (const std::string& other : taken) {
-      if (is_same_file(path, other))
+void check_files(const NamedProblem& named, const RunRequest& request) {
+  const Operands operands = operands_of(named.problem);
+  for (const FileFlag& flag : kFileFlags) {
+    const Operand* operand = operands.find(flag.role);
+    const bool is_given = !request.files[flag.role].empty();
+    if (is_given && operand == nullptr)
+      throw InputError("{}: {} was given, but this problem has no such tensor", named.origin,
+                       flag.name);
+    if (is_given || operand == nullptr) continue;
+    const bool is_optional = std::holds_alternative<Offsets>(operand->contents) ||
+                             (operand->is_written() && flag.role != Role::output);
+    if (!is_optional)
+      throw InputError("{}: this problem needs {} FILE.npy", named.origin, flag.name);
+  }
+  // The operands that are read come first.
+  std::vector<std::string> taken{request.config, request.database, request.device.plugin};
+  for (const Operand& operand : operands) {
+    const std::string& path = request.files[operand.role];
+    if (operand.is_written() && !path.empty()) {
+      if (std::any_of(taken.begin(), taken.end(),
+                      [&](const std::string& other) { return is_same_file(path, other); }))
         throw InputError(
             "{} is named twice, and writing it would lose the other; choose another file", path);
+      check_writable(path);
     }
-    if (!path.empty()) check_writable(path);
     taken.push_back(path);
   }
-  return {request.input, request.coords + request.rois, request.output, request.indices};
 }
 
 }  // namespace
 
 Result run_on_user_data(const RunRequest& request) {
   const NamedProblem named = only_problem(request);
-  const RunFiles files = files_for(named, request);
+  check_files(named, request);
+  const RunFiles& files = request.files;
   if (request.device.backend == "reference" &&
       !(request.schedule.empty() && request.device.plugin.empty())) {
     throw InputError("--backend reference has no schedules and no plugins");
@@ -96,7 +97,8 @@ Result run_on_user_data(const RunRequest& request) {
   if (request.device.backend == "reference" || is_empty(named.problem)) {
     run_on_files(named.problem, files,
                  [&](const Buffers& buffers) { reference::run(named.problem, buffers); });
-    return {row_of(named.name, named.problem, {.backend = "reference", .cache = "hot"})};
+    return Result(
+        Subject{named.name, ProblemText(named.problem), {.backend = "reference", .cache = "hot"}});
   }
   Database database(request.database);
   Shelf shelf(database);

@@ -4,16 +4,27 @@
 
 namespace pooltune {
 
+// The flag of `run` that names an operand's file.
+struct FileFlag {
+  Role role;
+  const char* name;
+  const char* help;
+};
+
+inline constexpr std::array<FileFlag, kRoleCount> kFileFlags{{
+    {Role::input, "--input", "The input tensor; bf16 travels as f32"},
+    {Role::offsets, "--lod", "sequence_pool's offsets, in place of the config's"},
+    {Role::coordinates, "--coords", "bilinear_sample's coordinates"},
+    {Role::boxes, "--rois", "roi_align's boxes"},
+    {Role::output, "--output", nullptr},  // every command has it
+    {Role::indices, "--indices", "Where to write the indices"},
+}};
+
 struct RunRequest {
   std::string config;
   std::string filter;
   std::vector<std::string> shapes;
-  std::string input;
-  std::string output;
-  std::string indices;
-  std::string coords;
-  std::string rois;
-  std::string lod;
+  RunFiles files;  // that of the offsets replaces the config's
   std::string schedule;
   std::string database;
   DeviceOptions device;  // its backend may also be "reference"

@@ -22,20 +22,22 @@ class TuneJob : public Job {
   }
   void validate(const Task& task) override;
   Result run(const Task& task, const Catalog& catalog) override;
-  void fill_idle_row(Json& row, Ending ending) const override;
+
   bool needs_lock() const override { return !options_.dry_run; }
 
  private:
   bool covers(const Record& stored, const Record& wanted, const Field& field,
               const Task& task) const;
 
+  bool is_quiet();
+  void note_names(const Task& task, const Record& current);
+
   Shelf& shelf_;
   TuneOptions options_;
   // What this run has searched, which even --retune does not search twice.
   std::set<std::pair<Scope, std::string>> searched_;
+  std::optional<bool> is_quiet_;
+  Stopwatch since_listening_;
 };
-
-// The candidates of `catalog` that `space` allows. Throws InputError if it allows none.
-Field field_of(const Catalog& catalog, const Narrowing& space, std::span<const Family> backend);
 
 }  // namespace pooltune

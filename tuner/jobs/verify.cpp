@@ -2,13 +2,34 @@
 
 #include <fmt/core.h>
 
-#include "tuner/jobs/lineup.h"
-#include "tuner/jobs/tune.h"
+#include "tuner/jobs/field.h"
 
 namespace pooltune {
 
-std::string_view verdict_of(Ending ending) {
-  return ending == Ending::done ? "ok" : (ending == Ending::finding ? "wrong" : "inconclusive");
+std::vector<Trial> failures_among(Device& device, std::span<const Schedule> schedules,
+                                  double share) {
+  device.precompile(schedules);
+  std::vector<Trial> trials;
+  for (const Schedule& schedule : schedules) trials.push_back({schedule});
+  // Datasets are outermost, since each takes a run of the reference.
+  for (const Dataset dataset : kDatasets) {
+    for (Trial& trial : trials) {
+      if (trial.outcome.ok()) trial.outcome = device.check(trial.schedule, dataset);
+    }
+  }
+  for (Trial& trial : trials) {
+    if (trial.outcome.ok())
+      trial.outcome = device.check_at_length(trial.schedule, &trial == trials.data() ? 1 : share);
+  }
+  std::erase_if(trials, [](const Trial& trial) { return trial.outcome.ok(); });
+  return trials;
+}
+
+void report_failures(Result& result, std::vector<Trial> failures) {
+  if (failures.empty()) return;
+  result.reason = describe_failure(failures[0].schedule, failures[0].outcome) +
+                  (failures.size() > 1 ? fmt::format("; {} more failed", failures.size() - 1) : "");
+  result.rejected = std::move(failures);
 }
 
 std::vector<Schedule> VerifyJob::whole_space(const Task& task, const Catalog& catalog) const {
@@ -27,35 +48,16 @@ Result VerifyJob::run(const Task& task, const Catalog& catalog) {
   std::vector<Schedule> schedules = all_ ? whole_space(task, catalog) : std::vector<Schedule>{};
   std::erase(schedules, choice.schedule);
   schedules.insert(schedules.begin(), choice.schedule);
-  task.device.precompile(schedules);
-
-  // Datasets are outermost, since each takes a run of the reference.
-  std::vector<Outcome> outcomes(schedules.size());
-  for (const Dataset dataset : kDatasets) {
-    for (size_t i = 0; i < schedules.size(); ++i) {
-      if (outcomes[i].ok()) outcomes[i] = task.device.check(schedules[i], dataset);
-    }
-  }
-
-  Result result{row_for(task, choice)};
-  std::vector<Trial> failures;
-  for (size_t i = 0; i < schedules.size(); ++i) {
-    if (all_) result.row["schedules"].push_back(schedules[i].text());
-    if (!outcomes[i].ok()) failures.push_back({schedules[i], outcomes[i]});
-    result.ending = std::max(result.ending, ending_of(outcomes[i]));
-  }
-  result.row["verdict"] = verdict_of(result.ending);
-  if (failures.empty()) return result;
-  result.row["reason"] =
-      describe_failure(failures[0].schedule, failures[0].outcome) +
-      (failures.size() > 1 ? fmt::format("; {} more failed", failures.size() - 1) : "");
-  result.row["rejected"] = Json::parse(trials_to_text(failures));
+  Result result = result_for(task, choice);
+  report_failures(result, failures_among(task.device, schedules, 1));
+  for (const Trial& failure : result.rejected)
+    result.ending = std::max(result.ending, ending_of(failure.outcome));
+  result.verdict =
+      result.ending == Ending::done
+          ? Verdict::ok
+          : (result.ending == Ending::finding ? Verdict::wrong : Verdict::inconclusive);
+  if (all_) result.schedules = std::move(schedules);
   return result;
-}
-
-void VerifyJob::fill_idle_row(Json& row, Ending ending) const {
-  row["source"] = "default";
-  row["verdict"] = verdict_of(ending);
 }
 
 }  // namespace pooltune

@@ -12,7 +12,6 @@ class VerifyJob : public ChosenJob {
 
   void validate(const Task& task) override;
   Result run(const Task& task, const Catalog& catalog) override;
-  void fill_idle_row(Json& row, Ending ending) const override;
 
  private:
   std::vector<Schedule> whole_space(const Task& task, const Catalog& catalog) const;
@@ -20,7 +19,12 @@ class VerifyJob : public ChosenJob {
   bool all_;
 };
 
-// "ok", "wrong" or "inconclusive".
-std::string_view verdict_of(Ending ending);
+// Checks each schedule on every dataset and at length, and gives those that fail. Each but the
+// first gets `share` of the usual time for the latter.
+std::vector<Trial> failures_among(Device& device, std::span<const Schedule> schedules,
+                                  double share);
+
+// Puts them, and a reason that names the first, into the result.
+void report_failures(Result& result, std::vector<Trial> failures);
 
 }  // namespace pooltune

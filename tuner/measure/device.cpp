@@ -4,10 +4,12 @@
 #include <filesystem>
 
 #include "kernels/cpu/host.h"
+#include "kernels/problem/accuracy.h"
+#include "kernels/problem/distance.h"
+#include "tuner/base/units.h"
 #include "tuner/config/json.h"
 #include "tuner/config/problem_json.h"
 #include "tuner/measure/worker_process.h"
-#include "tuner/report/units.h"
 #include "tuner/worker/onednn.h"
 #include "tuner/worker/sampler.h"
 #include "tuner/worker/worker.h"
@@ -20,11 +22,14 @@ constexpr double kPatientLimit = 3600;
 constexpr double kOpenLimit = 120;
 constexpr double kPrepareLimit = 120;
 
-std::map<std::string, std::string> worker_environment(const DeviceOptions& options) {
-  std::map<std::string, std::string> environment;
+// Enough to meet a fault of one call in 200 all but once in 20,000 times.
+constexpr i64 kCallsForRaces = 2000;
+constexpr double kSecondsForRaces = 1;
+
+EnvironmentChanges worker_environment(const DeviceOptions& options) {
+  EnvironmentChanges environment;
   if (options.backend == "cuda" || options.backend == "rocm") return environment;
-  // A thread that moves to another core leaves its warm caches behind.
-  if (std::getenv("OMP_PROC_BIND") == nullptr) environment["OMP_PROC_BIND"] = "spread";
+  environment = openmp_settings(options.threads);
   // A packaged oneDNN needs the newer C++ runtime that lies beside it, and only the loader of a
   // fresh process can be told to prefer that.
   if (const std::string onednn = onednn_path(); options.with_peers && !onednn.empty()) {
@@ -37,7 +42,8 @@ std::map<std::string, std::string> worker_environment(const DeviceOptions& optio
 }
 
 Offer read_offer(const Json& reply) {
-  Offer offer{.preferred = reply.at("preferred").get<Settings>(), .fitness = reply.at("fitness")};
+  Offer offer{.preferred = reply.at("preferred").get<Settings>(),
+              .cost = 1 / std::max(reply.at("fitness").get<double>(), 1e-9)};
   for (const Json& parameter : reply.at("parameters"))
     offer.space.parameters.push_back({parameter.at(0), parameter.at(1)});
   const auto members = std::make_shared<std::set<std::vector<i64>>>(
@@ -66,16 +72,18 @@ Device::Device(DeviceOptions options) : options_(std::move(options)) {
            reply.at("environment"), reply.at("memory_bytes"), reply.at("last_cache_bytes"),
            reply.at("cache_line"),  reply.at("is_host")};
   devices_ = reply.at("devices");
+  datasets_ = reply.value("datasets", static_cast<size_t>(Dataset::nans) + 1);
   peer_versions_ = reply.at("peers");
   for (const Json& family : reply.at("families")) {
     const std::string name = family.at(0);
-    families_.push_back({name, family.at(1), family.at(2),
-                         [this, name](const Problem&, const Limits&) { return offer_of(name); }});
+    families_.push_back(
+        {name, family.at(1), family.at(2),
+         [this, name](const Problem& problem, const Limits&) { return offer_of(name, problem); }});
   }
   if (const auto plugin = reply.find("plugin"); plugin != reply.end()) {
-    const Role role = std::exchange(families_.back().role, Role::candidate);
-    plugin_ = {plugin->at("name"), role == Role::baseline, plugin->at("drops_nan"),
-               plugin->at("digest")};
+    const Purpose purpose = std::exchange(families_.back().purpose, Purpose::candidate);
+    plugin_ = {plugin->at("name"), purpose == Purpose::baseline, plugin->at("drops_nan"),
+               plugin->value("alignment", 1), plugin->at("digest")};
   }
 }
 
@@ -144,7 +152,7 @@ void Device::select(const Problem& problem) {
 
 void Device::check_fits() const {
   const double tensors =
-      tensors_of(problem_).bytes() + Sampler::bytes_for(info_, problem_, options_.cold);
+      operands_of(problem_).bytes() + Sampler::bytes_for(info_, problem_, options_.cold);
   const auto reference = static_cast<double>(Expectation::bytes_for(problem_));
   const auto expect_room = [](double needed, i64 present, std::string_view where) {
     if (needed <= static_cast<double>(present)) return;
@@ -153,7 +161,7 @@ void Device::check_fits() const {
   };
   expect_room(tensors + (info_.is_host ? reference : 0), info_.memory_bytes, "the device");
   if (!info_.is_host) {
-    expect_room(static_cast<double>(tensors_of(problem_).input.bytes()) + reference,
+    expect_room(static_cast<double>(operands_of(problem_)[Role::input].bytes()) + reference,
                 cpu::usable_memory(), "the host");
   }
 }
@@ -161,16 +169,17 @@ void Device::check_fits() const {
 // Ample for a plain scalar loop on a busy machine.
 double Device::trial_limit() const {
   if (options_.time_limit > 0) return options_.time_limit;
-  const Tensors tensors = tensors_of(problem_);
+  const Operands operands = operands_of(problem_);
   const double terms =
-      static_cast<double>(tensors.output.elements()) * static_cast<double>(typical_terms(problem_));
-  return (info_.is_host ? 3 : 30) + 100e-9 * terms + 10e-9 * tensors.bytes();
+      real(operands[Role::output].elements()) * real(accuracy_of(problem_).typical_terms);
+  return (info_.is_host ? 3 : 30) + 100e-9 * terms + 10e-9 * operands.bytes();
 }
 
-std::optional<Offer> Device::offer_of(const std::string& family) {
+std::optional<Offer> Device::offer_of(const std::string& family, const Problem& problem) {
   reach(Stage::selected);
-  const Json reply = call({{"op", "offer"}, {"family", family}},
-                          options_.time_limit > 0 ? options_.time_limit : 10);
+  Json request{{"op", "offer"}, {"family", family}};
+  if (!is_same_for_tuning(problem, problem_)) request["config"] = to_config(problem);
+  const Json reply = call(request, options_.time_limit > 0 ? options_.time_limit : 10);
   return reply.is_null() ? std::nullopt : std::optional(read_offer(reply));
 }
 
@@ -213,20 +222,58 @@ Outcome Device::sample(const Schedule& schedule, double duration, double cutoff)
                  trial_limit() + 2 * duration);
 }
 
-Outcome Device::check(const Schedule& schedule, Dataset dataset) {
-  const bool is_plugin = plugin_ && plugin_->name == schedule.family;
-  const bool is_vendors =
-      std::any_of(families_.begin(), families_.end(), [&](const Family& family) {
-        return family.name == schedule.family && family.role == Role::baseline;
-      });
+bool Device::is_vendors(const Schedule& schedule) const {
+  const Family* family = find_family(families_, schedule.family);
+  return family != nullptr && family->purpose == Purpose::baseline;
+}
+
+bool Device::is_spared(const Schedule& schedule, Dataset dataset) const {
+  if (static_cast<size_t>(dataset) >= datasets_ || !applies_to(problem_, dataset)) return true;
   // Vendors promise nothing about infinities, NaN or which of equal maxima they name.
-  if ((is_vendors && dataset != Dataset::random) ||
-      (is_plugin && plugin_->drops_nan && dataset == Dataset::nans))
-    return {};
+  if (is_vendors(schedule)) return dataset != Dataset::random;
+  if (!is_plugins(schedule)) return false;
+  // A plugin's sum may leave its accumulator's range, as those of the frameworks do.
+  const Accuracy::Kind kind = accuracy_of(problem_).kind;
+  return (dataset == Dataset::nans && plugin_->drops_nan) ||
+         (dataset == Dataset::lowest && kind != Accuracy::Kind::exact) ||
+         (dataset == Dataset::subnormal && kind == Accuracy::Kind::powers);
+}
+
+Outcome Device::check(const Schedule& schedule, Dataset dataset) {
+  if (is_spared(schedule, dataset)) return {};
   reach(Stage::loaded);
-  call({{"op", "expect"}, {"dataset", dataset}}, kPatientLimit);
-  return attempt(schedule, {{"op", "check"}, {"dataset", dataset}, {"indices", !is_vendors}},
-                 trial_limit());
+  Json expect{{"op", "expect"}, {"dataset", dataset}};
+  // The reference takes about a tenth of a second over so many terms.
+  constexpr double kTerms = 1 << 26;
+  if (options_.budget > 0)
+    expect["terms"] =
+        static_cast<i64>(std::clamp(options_.budget * kTerms, kTerms, real(Coverage().terms)));
+  call(expect, kPatientLimit);
+  Outcome outcome =
+      attempt(schedule, {{"op", "check"}, {"dataset", dataset}, {"indices", !is_vendors(schedule)}},
+              trial_limit());
+  if (outcome.status == Status::crashed) outcome.reason += ", " + describe_conditions(dataset);
+  return outcome;
+}
+
+// Our own kernels keep no state between calls, and their threads share no outputs.
+Outcome Device::check_at_length(const Schedule& schedule, double share) {
+  if (!is_plugins(schedule)) return {};
+  const auto threads = schedule.settings.find("threads");
+  const bool is_threaded =
+      !info_.is_host ||
+      (threads != schedule.settings.end() ? threads->second : options_.threads) > 1;
+  const double effort = is_threaded ? 1 : 0.1;
+  const double seconds =
+      effort * share *
+      std::min(kSecondsForRaces, options_.budget > 0 ? options_.budget / 4 : kSecondsForRaces);
+  if (Outcome outcome = sample(schedule, 200e-6, kNoCutoff); !outcome.ok()) return outcome;
+  call({{"op", "expect"}, {"dataset", Dataset::random}}, kPatientLimit);
+  return attempt(schedule,
+                 {{"op", "repeat"},
+                  {"calls", static_cast<i64>(effort * kCallsForRaces)},
+                  {"seconds", seconds}},
+                 trial_limit() + seconds);
 }
 
 void Device::precompile(std::span<const Schedule> schedules) {
@@ -244,12 +291,11 @@ void Device::precompile(std::span<const Schedule> schedules) {
 
 Outcome Device::run(const Schedule& schedule, const RunFiles& files) {
   reach(Stage::selected);
-  Json paths = Json::array();
-  for (const std::string& path : {files.input, files.second, files.output, files.indices}) {
-    paths.push_back(std::vector<char>(path.begin(), path.end()));
-  }
+  Json paths;
+  for (const Role role : kRoles)
+    paths[std::string(name_of(role))] = std::vector<char>(files[role].begin(), files[role].end());
   // Our own kernels may take as long as the user's disks do.
-  return attempt(schedule, {{"op", "run"}, {"files", paths}}, plugin_ ? 4 * trial_limit() : 1e8);
+  return attempt(schedule, {{"op", "run"}, {"paths", paths}}, plugin_ ? 4 * trial_limit() : 1e8);
 }
 
 std::unique_ptr<Device> open_device(const DeviceOptions& options) {

@@ -22,13 +22,17 @@ struct DeviceOptions {
   std::string plugin;
   bool with_peers = false;  // also load the vendors' CPU libraries, as baselines
   double time_limit = 0;    // for one trial; 0 for one that follows from the problem's size
+  double budget = 0;        // for a problem; the checks of very costly ones then keep to it
   std::string executable = "/proc/self/exe";
+
+  bool operator==(const DeviceOptions&) const = default;
 };
 
 struct PluginInfo {
   std::string name;
   bool is_baseline = false;
   bool drops_nan = false;
+  i64 alignment = 1;
   std::string digest;
 };
 
@@ -57,6 +61,7 @@ class Device : public Lab {
 
   Outcome sample(const Schedule& schedule, double duration, double cutoff) override;
   Outcome check(const Schedule& schedule, Dataset dataset) override;
+  Outcome check_at_length(const Schedule& schedule, double share) override;
   void precompile(std::span<const Schedule> schedules) override;
   // Faults of the files throw.
   Outcome run(const Schedule& schedule, const RunFiles& files);
@@ -68,7 +73,12 @@ class Device : public Lab {
   nlohmann::ordered_json open_worker();
   void reach(Stage stage);
   nlohmann::ordered_json call(const nlohmann::ordered_json& request, double time_limit);
-  std::optional<Offer> offer_of(const std::string& family);
+  std::optional<Offer> offer_of(const std::string& family, const Problem& problem);
+  bool is_spared(const Schedule& schedule, Dataset dataset) const;
+  bool is_vendors(const Schedule& schedule) const;
+  bool is_plugins(const Schedule& schedule) const {
+    return plugin_ && plugin_->name == schedule.family;
+  }
   Outcome prepare(const Schedule& schedule);
   Outcome attempt(const Schedule& schedule, nlohmann::ordered_json request, double time_limit);
   double trial_limit() const;
@@ -76,6 +86,7 @@ class Device : public Lab {
   DeviceOptions options_;
   DeviceInfo info_;
   int devices_ = 0;
+  size_t datasets_ = 0;  // that the worker knows
   std::optional<PluginInfo> plugin_;
   std::map<std::string, std::string> peer_versions_;
   std::vector<Family> families_;

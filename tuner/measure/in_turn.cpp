@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <random>
 
-#include "tuner/measure/statistics.h"
+#include "tuner/base/statistics.h"
 
 namespace pooltune {
 
@@ -23,13 +24,24 @@ double Contender::seconds() const { return median(without_stalls(samples)); }
 
 double Contender::spread() const { return pooltune::spread(without_stalls(samples)); }
 
-void time_in_turn(Lab& lab, std::span<Contender> contenders, int round, double duration) {
-  for (size_t turn = 0; turn < contenders.size(); ++turn) {
-    Contender& contender = contenders[(round + turn) % contenders.size()];
+bool Contender::is_clearly_faster_than(const Contender& other) const {
+  return 1.03 * pairwise_ratio(samples, other.samples) < 1 &&
+         share_of_wins(samples, other.samples) >= 0.8;
+}
+
+void time_in_turn(Lab& lab, std::span<Contender> contenders, double duration) {
+  static std::minstd_rand draws;
+  std::vector<Contender*> order;
+  for (Contender& contender : contenders) order.push_back(&contender);
+  std::shuffle(order.begin(), order.end(), draws);
+  for (Contender* next : order) {
+    Contender& contender = *next;
     if (!contender.failure.ok() ||
         std::reduce(contender.samples.begin(), contender.samples.end()) > contender.allowance)
       continue;
-    const Outcome outcome = lab.sample(contender.schedule, duration, Lab::kNoCutoff);
+    const Outcome outcome =
+        lab.sample(contender.schedule, duration * std::uniform_real_distribution(0.5, 1.5)(draws),
+                   Lab::kNoCutoff);
     if (outcome.ok()) {
       contender.samples.push_back(outcome.seconds);
     } else {
@@ -45,7 +57,7 @@ std::vector<Contender> fastest_of(Lab& lab, std::span<const Schedule> schedules,
   std::vector<Contender> all;
   for (const Schedule& schedule : schedules)
     all.push_back({.schedule = schedule, .allowance = 10e-3});
-  for (int round = 0; round < rounds; ++round) time_in_turn(lab, all, round, kDuration);
+  for (int round = 0; round < rounds; ++round) time_in_turn(lab, all, kDuration);
   std::erase_if(all, [](const Contender& contender) { return !contender.is_timed(); });
   std::sort(all.begin(), all.end(),
             [](const Contender& a, const Contender& b) { return a.seconds() < b.seconds(); });

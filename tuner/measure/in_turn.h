@@ -16,11 +16,13 @@ struct Contender {
   // Of the samples that were not stalled.
   double seconds() const;
   double spread() const;
+  // Beyond what noise would explain, and by enough to matter. Both are timed.
+  bool is_clearly_faster_than(const Contender& other) const;
 };
 
 // Gives each contender one sample of `duration`. Machines drift, so only times taken in turn can be
-// compared; the number of the round decides who goes first.
-void time_in_turn(Lab& lab, std::span<Contender> contenders, int round, double duration);
+// compared. The order and the lengths vary, so that nothing periodic falls into step with them.
+void time_in_turn(Lab& lab, std::span<Contender> contenders, double duration);
 
 // The fastest `count` of `schedules` by a few short samples, fastest first, without those that
 // fail.

@@ -6,28 +6,10 @@
 #include <vector>
 
 #include "kernels/schedule/schedule.h"
+#include "tuner/results/trial.h"
 #include "tuner/verify/dataset.h"
 
 namespace pooltune {
-
-enum class Status {
-  ok,
-  wrong,  // its results differ from the reference's, or it wrote outside its buffers
-  crashed,
-  hung,
-  refused,  // the device or a library would not prepare it
-};
-
-std::string_view name_of(Status status);
-
-// What came of running a schedule.
-struct Outcome {
-  Status status = Status::ok;
-  double seconds = 0;  // per call, if it was timed
-  std::string reason;
-
-  bool ok() const { return status == Status::ok; }
-};
 
 // Where the schedules of one problem are tried. Searches know no more of a device than this.
 class Lab {
@@ -42,7 +24,11 @@ class Lab {
   // A hint that these are wanted soon.
   virtual void precompile(std::span<const Schedule> schedules) = 0;
 
-  // On every dataset, up to the first failure.
+  // Many calls of one kernel, for faults that need many calls or bad luck. `share` scales the time
+  // that this may take.
+  virtual Outcome check_at_length(const Schedule& /*schedule*/, double /*share*/) { return {}; }
+
+  // On every dataset and then at length, up to the first failure.
   Outcome check_fully(const Schedule& schedule);
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/measure/stopwatch.h"
+#include "tuner/base/stopwatch.h"
 
 namespace pooltune {
 
@@ -14,8 +14,10 @@ class NeighbourWatch {
  public:
   NeighbourWatch();
 
-  // Our workers count as ours only once they have ended.
+  // It may take a moment's longer look.
   bool saw_one() const;
+  // Looks for a moment.
+  static bool sees_one_now();
 
  private:
   Stopwatch clock_;

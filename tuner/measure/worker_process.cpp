@@ -7,20 +7,28 @@
 
 #include <csignal>
 #include <cstring>
+#include <ctime>
+#include <set>
+#include <utility>
 #include <vector>
 
+#include "kernels/base/arithmetic.h"
 #include "tuner/config/json.h"
 
 namespace pooltune {
 namespace {
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& additions) {
+std::set<pid_t> running_workers;
+
+std::vector<std::string> environment_with(const EnvironmentChanges& changes) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!additions.contains(std::string(*entry, std::strcspn(*entry, "="))))
+    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "="))))
       entries.emplace_back(*entry);
   }
-  for (const auto& [name, value] : additions) entries.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : changes) {
+    if (value) entries.push_back(fmt::format("{}={}", name, *value));
+  }
   return entries;
 }
 
@@ -32,8 +40,8 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const std::string& executable,
-                             const std::map<std::string, std::string>& environment) {
+WorkerProcess::WorkerProcess(const std::string& executable, const EnvironmentChanges& environment) {
+  restore_affinity();
   std::array<int, 2> sockets{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
     throw MachineError("cannot start a worker: {}", std::strerror(errno));
@@ -51,6 +59,18 @@ WorkerProcess::WorkerProcess(const std::string& executable,
                                 c_strings(arguments).data(), c_strings(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw MachineError("cannot start {}: {}", executable, std::strerror(error));
+  running_workers.insert(pid_);
+}
+
+double WorkerProcess::seconds_of_all() {
+  double seconds = 0;
+  for (const pid_t worker : running_workers) {
+    clockid_t clock{};
+    timespec used{};
+    if (clock_getcpuclockid(worker, &clock) == 0 && clock_gettime(clock, &used) == 0)
+      seconds += real(used.tv_sec) + 1e-9 * real(used.tv_nsec);
+  }
+  return seconds;
 }
 
 WorkerProcess::~WorkerProcess() {
@@ -63,7 +83,7 @@ int WorkerProcess::reap() {
   int status = 0;
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }
-  pid_ = 0;
+  running_workers.erase(std::exchange(pid_, 0));
   return status;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "kernels/base/error.h"
+#include "tuner/measure/worker_environment.h"
 #include "tuner/worker/channel.h"
 
 namespace pooltune {
@@ -23,12 +24,13 @@ class WorkerLost : public MachineError {
 // A running `pooltune worker`. It is killed with this object, or with this process.
 class WorkerProcess {
  public:
-  // `environment` is added to ours.
-  WorkerProcess(const std::string& executable,
-                const std::map<std::string, std::string>& environment);
+  WorkerProcess(const std::string& executable, const EnvironmentChanges& environment);
   ~WorkerProcess();
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
+
+  // The processor time of all workers that are running.
+  static double seconds_of_all();
 
   // Throws what the worker threw, or WorkerLost, after which there must be no further call.
   nlohmann::ordered_json call(const nlohmann::ordered_json& request, double time_limit);

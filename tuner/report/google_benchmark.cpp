@@ -5,10 +5,9 @@
 #include <sstream>
 
 #include "kernels/base/error.h"
-#include "tuner/config/json.h"
-#include "tuner/io/files.h"
-#include "tuner/report/result_tables.h"
-#include "tuner/report/table.h"
+#include "kernels/base/files.h"
+#include "tuner/base/name_filter.h"
+#include "tuner/base/printable.h"
 
 namespace pooltune {
 namespace {
@@ -48,24 +47,37 @@ std::unique_ptr<BenchmarkReporter> file_reporter(const std::string& format) {
   throw InputError("a --benchmark format is \"{}\"; it must be json, console or csv", format);
 }
 
-void report(benchmark::State& state, const Json& row) {
-  if (row.contains("error")) return state.SkipWithError(row["error"].get<std::string>().c_str());
-  while (state.KeepRunning()) state.SetIterationTime(row["time_us"].get<double>() * 1e-6);
-  if (row["schedule"].is_string()) state.SetLabel(row["schedule"].get<std::string>());
-  state.counters["floor_us"] = row["floor_us"].get<double>();
-  for (const auto& [name, time] : row["baselines"].items())
-    state.counters[name + "_us"] = time.get<double>();
+void report(benchmark::State& state, const Result& result) {
+  if (!result.error.empty()) return state.SkipWithError(result.error.c_str());
+  const Times times = result.times.value_or(Times{});
+  while (state.KeepRunning()) state.SetIterationTime(times.time_us * 1e-6);
+  const std::string label =
+      result.schedule +
+      (times.doubt == Doubt::none ? "" : fmt::format(" ({})", name_of(times.doubt)));
+  if (!label.empty()) state.SetLabel(label);
+  state.counters["floor_us"] = times.floor_us;
+  for (const auto& [name, time] : times.baselines) state.counters[name + "_us"] = time;
+}
+
+// As Google Benchmark reads its filter, but with a matcher that cannot spin.
+std::function<bool(const std::string&)> benchmark_filter(const std::string& pattern) {
+  if (!pattern.starts_with('-'))
+    return name_filter(pattern == "all" ? "" : pattern, "--benchmark_filter");
+  return std::not_fn(name_filter(pattern.substr(1), "--benchmark_filter"));
 }
 
 }  // namespace
 
-GoogleBenchmark::GoogleBenchmark(std::vector<std::string> flags) : flags_{"pooltune"} {
+GoogleBenchmark::GoogleBenchmark(std::vector<std::string> flags)
+    : flags_{"pooltune"}, is_selected_(name_filter("")) {
   for (std::string& flag : flags) {
     const std::string name = flag.substr(0, flag.find('='));
     const std::string value = flag.substr(std::min(name.size() + 1, flag.size()));
     // The file is ours to write, so that it is written whole or not at all.
     if (name == "--benchmark_out") {
       out_path_ = value;
+    } else if (name == "--benchmark_filter") {
+      is_selected_ = benchmark_filter(value);
     } else if (name == "--benchmark_out_format") {
       out_format_ = value;
     } else if (name == "--benchmark_min_time") {
@@ -91,20 +103,24 @@ GoogleBenchmark::GoogleBenchmark(std::vector<std::string> flags) : flags_{"poolt
                      arguments[1]);
 }
 
-void GoogleBenchmark::run(const Json& rows,
-                          const std::function<const Json&(size_t)>& measure) const {
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const Json& row = rows[i];
-    const std::string name = printable(
-        fmt::format("{}/{}/{}/{}/{}", row["name"].get<std::string>(), short_shape(row),
-                    row["layout"].is_null() ? "sequences" : row["layout"].get<std::string>(),
-                    row["dtype"].get<std::string>(), row["backend"].get<std::string>()));
+void GoogleBenchmark::run(const std::vector<Subject>& subjects,
+                          const std::function<const Result&(size_t)>& measure) const {
+  bool has_any = false;
+  for (size_t i = 0; i < subjects.size(); ++i) {
+    const ProblemText& problem = subjects[i].problem;
+    const std::string name =
+        printable(fmt::format("{}/{}/{}/{}/{}", subjects[i].name, problem.shape,
+                              problem.layout.empty() ? "sequences" : problem.layout, problem.dtype,
+                              subjects[i].scope.backend));
+    if (!is_selected_(name + "/iterations:1/manual_time")) continue;
+    has_any = true;
     benchmark::RegisterBenchmark(
         name.c_str(), [i, &measure](benchmark::State& state) { report(state, measure(i)); })
         ->UseManualTime()
         ->Iterations(1)
         ->Unit(benchmark::kMicrosecond);
   }
+  if (!has_any) throw InputError("--benchmark_filter matches no problem");
   Relay relay;
   if (wants_standard_output_) relay.reporters.push_back(benchmark::CreateDefaultDisplayReporter());
   std::ostringstream file_text;
@@ -112,8 +128,7 @@ void GoogleBenchmark::run(const Json& rows,
   file->SetOutputStream(&file_text);
   file->SetErrorStream(&file_text);
   if (!out_path_.empty()) relay.reporters.push_back(file.get());
-  if (benchmark::RunSpecifiedBenchmarks(&relay) == 0 && !rows.empty())
-    throw InputError("--benchmark_filter matches no problem");
+  benchmark::RunSpecifiedBenchmarks(&relay);
   if (!out_path_.empty()) write_file(out_path_, {file_text.str()});
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
+
+#include "tuner/results/result.h"
 
 namespace pooltune {
 
@@ -20,12 +21,13 @@ class GoogleBenchmark {
   // Whether its own report takes the place of our table on standard output.
   bool wants_standard_output() const { return wants_standard_output_; }
 
-  // `measure(i)` measures the problem of rows[i] afresh, and gives its finished row.
-  void run(const nlohmann::ordered_json& rows,
-           const std::function<const nlohmann::ordered_json&(size_t)>& measure) const;
+  // `measure(i)` measures the problem of subjects[i] afresh.
+  void run(const std::vector<Subject>& subjects,
+           const std::function<const Result&(size_t)>& measure) const;
 
  private:
   std::vector<std::string> flags_;  // Google Benchmark keeps pointers into them
+  std::function<bool(const std::string&)> is_selected_;
   double min_seconds_ = 0;
   std::string out_path_;
   std::string out_format_ = "json";

@@ -7,8 +7,8 @@
 #include <iostream>
 #include <utility>
 
+#include "tuner/base/units.h"
 #include "tuner/report/table.h"
-#include "tuner/report/units.h"
 
 namespace pooltune {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "kernels/base/arithmetic.h"
-#include "tuner/measure/stopwatch.h"
+#include "tuner/base/stopwatch.h"
 
 namespace pooltune {
 

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "tuner/base/printable.h"
+
 namespace pooltune {
 
 // A table for the terminal, fitted to 100 columns where its numbers allow.
@@ -37,8 +39,5 @@ class Table {
   std::vector<Column> columns_;
   std::vector<std::vector<Cell>> rows_;
 };
-
-// Text from a user's file, with the control characters that could steer a terminal replaced.
-std::string printable(std::string text);
 
 }  // namespace pooltune

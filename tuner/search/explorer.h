@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 
-#include "tuner/measure/stopwatch.h"
-#include "tuner/search/trial.h"
+#include "tuner/base/stopwatch.h"
+#include "tuner/results/trial.h"
 
 namespace pooltune {
 

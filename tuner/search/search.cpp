@@ -2,21 +2,9 @@
 
 #include <algorithm>
 
-#include "tuner/measure/in_turn.h"
+#include "tuner/search/finals.h"
 
 namespace pooltune {
-namespace {
-
-constexpr double kFinalSampleSeconds = 800e-6;
-
-// After so many rounds, finalists that are this much slower than the best are dropped.
-struct Heat {
-  int rounds;
-  double margin;
-};
-constexpr std::array kHeats{Heat{2, 1.15}, Heat{3, 1.05}, Heat{6, 1}};
-
-}  // namespace
 
 double Search::seconds_left() const {
   return options_.budget > 0 ? options_.budget - clock_.seconds() : Explorer::kNever;
@@ -25,37 +13,16 @@ double Search::seconds_left() const {
 // What is left once the winner's remaining checks, and the measurement that is stored, are set
 // aside.
 double Search::seconds_to_spare() const {
-  const double checks = static_cast<double>(kDatasets.size() + 1) * explorer_.check_seconds();
+  // The datasets of uniform windows take little time.
+  constexpr double kChecksToCome = 6;
+  const double checks = kChecksToCome * explorer_.check_seconds();
   return seconds_left() - checks - 0.2 * options_.budget;
 }
 
 std::vector<Schedule> Search::rank_finalists() {
-  constexpr double kMargin = 1.35;
   const size_t most = options_.strategy == Strategy::exhaustive ? 8 : 5;
-  std::vector<const Trial*> ranked;
-  for (const Trial& trial : explorer_.trials()) {
-    if (trial.outcome.ok() && trial.outcome.seconds <= kMargin * explorer_.best_seconds())
-      ranked.push_back(&trial);
-  }
-  std::sort(ranked.begin(), ranked.end(),
-            [](const Trial* a, const Trial* b) { return a->outcome.seconds < b->outcome.seconds; });
-  std::vector<Contender> field;
-  for (const Trial* trial : std::span(ranked).first(std::min(most, ranked.size())))
-    field.push_back({trial->schedule});
-
-  // The first `running` are still in the race, and each heat leaves them in order.
-  size_t running = field.size();
-  for (const Heat& heat : kHeats) {
-    for (int round = 0; round < heat.rounds && running > 1 && seconds_to_spare() > 0; ++round) {
-      time_in_turn(lab_, std::span(field).first(running), round, kFinalSampleSeconds);
-    }
-    const auto seconds = [](const Contender& contender) {
-      return contender.is_timed() ? contender.seconds() : Explorer::kNever;
-    };
-    std::stable_sort(field.begin(), field.begin() + static_cast<i64>(running),
-                     [&](const auto& a, const auto& b) { return seconds(a) < seconds(b); });
-    while (running > 1 && seconds(field[running - 1]) > heat.margin * seconds(field[0])) --running;
-  }
+  const std::vector<Contender> field =
+      hold_finals(lab_, explorer_.trials(), most, [&] { return seconds_to_spare() > 0; });
   std::vector<Schedule> order;
   for (const Contender& contender : field) {
     Trial& trial = explorer_.trial_of(contender.schedule);

@@ -6,8 +6,6 @@
 namespace pooltune {
 namespace {
 
-constexpr auto kStrategyNames = std::to_array<std::string_view>({"random", "auto", "exhaustive"});
-
 std::vector<Schedule> shuffled(std::vector<Schedule> schedules) {
   for (size_t i = schedules.size(); i > 1; --i)
     std::swap(schedules[i - 1], schedules[random_bits(0, i) % i]);
@@ -26,8 +24,8 @@ class Climb {
     std::copy_if(field_.hints.begin(), field_.hints.end(), std::back_inserter(starts),
                  [&](const Schedule& hint) { return field_.contains(hint); });
     for (const Field::Entry& entry : field_.entries) {
-      // A family that rates itself this far down is there for what the others cannot do.
-      if (5 * entry.offer.fitness >= field_.entries[0].offer.fitness) {
+      // A family that rates itself this much slower is there for what the others cannot do.
+      if (entry.offer.cost <= 5 * field_.entries[0].offer.cost) {
         starts.push_back({entry.family, entry.offer.space.nearest(entry.offer.preferred)});
       }
     }
@@ -120,16 +118,6 @@ class Climb {
 };
 
 }  // namespace
-
-std::string_view name_of(Strategy strategy) {
-  return kStrategyNames[static_cast<size_t>(strategy)];
-}
-
-std::optional<Strategy> strategy_named(std::string_view name) {
-  const auto* found = std::find(kStrategyNames.begin(), kStrategyNames.end(), name);
-  if (found == kStrategyNames.end()) return std::nullopt;
-  return static_cast<Strategy>(found - kStrategyNames.begin());
-}
 
 std::vector<Schedule> Field::schedules() const {
   std::vector<Schedule> all;

@@ -12,7 +12,7 @@ struct Field {
     Offer offer;  // narrowed to what the user wants; never empty
   };
 
-  std::vector<Entry> entries;   // fittest first
+  std::vector<Entry> entries;   // cheapest first
   std::vector<Schedule> hints;  // tried first, where they are in the field: a neighbour's winner
 
   std::vector<Schedule> schedules() const;

@@ -1,179 +1,207 @@
 #include "tuner/verify/expectation.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <utility>
 
+#include "kernels/base/float_state.h"
+#include "kernels/problem/accuracy.h"
 #include "kernels/reference/elements.h"
 #include "kernels/reference/reference.h"
-#include "tuner/verify/dataset.h"
+#include "tuner/verify/host_view.h"
+#include "tuner/verify/precision.h"
 
 namespace pooltune {
 namespace {
 
-// Up to here every output is compared. Past it, a sample keeps the check to seconds.
-constexpr i64 kMaxOutputs = i64{1} << 25;
-constexpr i64 kMaxTerms = i64{1} << 30;
-constexpr i64 kSampledStretches = 64;
+// How far a right result may lie from the reference's.
+double tolerance_of(const reference::Result& result, const Accuracy& accuracy, DType dtype) {
+  if (result.terms == 0 || !std::isfinite(result.value)) return 0;
+  const Precision output = precision_of(dtype);
+  const Precision accumulator = precision_of(dtype == DType::f64 ? DType::f64 : DType::f32);
+  // A product that is subnormal is off by up to half the gap, however small it is.
+  const double underflow =
+      result.magnitude < 0x1p-100 ? real(result.terms) * accumulator.tiniest : 0;
+  return accuracy.roundings(result.terms) * accumulator.roundoff * result.magnitude +
+         output.roundoff * std::abs(result.value) + (dtype == DType::f64 ? 0 : output.tiniest) +
+         underflow;
+}
 
-std::vector<Expectation::Stretch> choose_stretches(const Problem& problem, const Tensors& tensors) {
-  const i64 outputs = tensors.output.elements();
-  const i64 affordable = std::min(kMaxOutputs, kMaxTerms / typical_terms(problem));
-  if (outputs <= std::max(affordable, kSampledStretches)) return {{0, outputs, 0}};
+std::byte* start_of(const Operand& operand, Stretch stretch, const Buffers& device) {
+  return device.as<std::byte>(operand.role) + stretch.first * size_of(operand.dtype);
+}
 
-  const i64 count = std::max<i64>(affordable / 8 / kSampledStretches, 1);
-  std::vector<double> centres{0, 1};
+HostView view_of(const Operand& operand, Stretch stretch, Backend& backend, const Buffers& device) {
+  return {backend, start_of(operand, stretch, device), stretch.count * size_of(operand.dtype)};
+}
+
+}  // namespace
+
+std::vector<Stretch> stretches_of(const Problem& problem, Coverage coverage) {
+  const Operands operands = operands_of(problem);
+  const i64 outputs = operands[Role::output].elements();
+  const Accuracy accuracy = accuracy_of(problem);
+  // The reference takes longer over a weight than over a term of a window.
+  const i64 cost = accuracy.typical_terms * (accuracy.kind == Accuracy::Kind::blend ? 2 : 1);
+  const i64 affordable = std::min(coverage.outputs, coverage.terms / cost);
+  std::vector<double> centres{0, 1, 0.5};
+  if (outputs <= std::max(affordable, std::ssize(centres))) return {{0, outputs}};
+
   // Where 32-bit offsets, in elements or in bytes, would wrap.
-  for (const TensorSpec* tensor : {&tensors.input, &tensors.output}) {
-    for (const i64 size : {tensor->elements(), tensor->bytes()}) {
+  for (const Operand& operand : operands) {
+    for (const i64 size : {operand.elements(), operand.bytes()}) {
       for (const double wrap : {0x1p31, 0x1p32}) {
-        if (wrap < static_cast<double>(size)) centres.push_back(wrap / static_cast<double>(size));
+        if (wrap < real(size)) centres.push_back(wrap / real(size));
       }
     }
   }
-  while (centres.size() < kSampledStretches) {
+  const i64 sampled = affordable / 8;
+  while (std::ssize(centres) < std::min(coverage.stretches, sampled))
     centres.push_back(static_cast<double>(random_bits(0, centres.size())) * 0x1p-64);
-  }
-  std::vector<Expectation::Stretch> stretches;
+  const i64 count = std::max<i64>(sampled / std::ssize(centres), 1);
+  std::vector<Stretch> stretches;
   for (const double centre : centres) {
-    const i64 first = static_cast<i64>(centre * static_cast<double>(outputs)) - count / 2;
-    stretches.push_back({std::clamp<i64>(first, 0, outputs - count), count,
-                         count * static_cast<i64>(stretches.size())});
+    const i64 first = static_cast<i64>(centre * real(outputs)) - count / 2;
+    stretches.push_back({std::clamp<i64>(first, 0, outputs - count), count});
   }
   return stretches;
 }
 
-struct Precision {
-  double roundoff;  // the largest relative error of one rounding
-  double tiniest;   // the gap between subnormal numbers
-};
-
-Precision precision_of(DType dtype) {
-  switch (dtype) {
-    case DType::f16:
-      return {0x1p-11, 0x1p-24};
-    case DType::bf16:
-      return {0x1p-8, 0x1p-133};
-    case DType::f64:
-      return {0x1p-53, 0};
-    default:
-      return {0x1p-24, 0x1p-149};
+Expectation::Expectation(const Problem& problem, const Buffers& inputs,
+                         std::vector<Stretch> stretches)
+    : written_(operands_of(problem)),
+      dtype_(written_[Role::output].dtype),
+      stretches_(std::move(stretches)) {
+  std::erase_if(written_, [](const Operand& operand) { return !operand.is_written(); });
+  const Accuracy accuracy = accuracy_of(problem);
+  constexpr i64 kLongestChunk = 256;
+  const i64 length = std::clamp<i64>((1 << 16) / accuracy.typical_terms, 1, kLongestChunk);
+  struct Chunk {
+    Stretch stretch;
+    i64 slot;
+  };
+  std::vector<Chunk> chunks;
+  i64 slots = 0;
+  for (const Stretch& stretch : stretches_) {
+    for (i64 done = 0; done < stretch.count; done += length)
+      chunks.push_back(
+          {{stretch.first + done, std::min(length, stretch.count - done)}, slots + done});
+    slots += stretch.count;
   }
-}
-
-// How far a right result may lie from the reference's.
-class Tolerance {
- public:
-  explicit Tolerance(const Problem& problem)
-      : output_(precision_of(dtype_of(problem))),
-        accumulator_(
-            precision_of(dtype_of(problem) == DType::f64 ? DType::f64 : DType::f32).roundoff) {
-    // Powers go through a logarithm and an exponential, and a root below 1 magnifies errors.
-    const auto* window = std::get_if<WindowProblem>(&problem);
-    if (window != nullptr && window->op == WindowOp::lp) {
-      accumulator_ *= 16 * std::max(1.0, 1 / window->p);
-    }
-    // A sample's place takes some six roundings, each as large as the place is, and its value
-    // changes by up to twice the magnitude per pixel.
-    if (const auto* boxes = std::get_if<RoiAlignProblem>(&problem)) {
-      fixed_steps_ += 12 * static_cast<double>(std::max(boxes->images.height, boxes->images.width));
-    }
-  }
-
-  // Rounding errors of a sum add up like a random walk. The worst case, linear in the number of
-  // terms, would let a large window lose a tap unnoticed.
-  double of(const reference::Result& result) const {
-    if (result.terms == 0 || !std::isfinite(result.value)) return 0;
-    const double steps = fixed_steps_ + 2 * std::sqrt(static_cast<double>(result.terms));
-    return steps * accumulator_ * result.magnitude + output_.roundoff * std::abs(result.value) +
-           output_.tiniest;
-  }
-
- private:
-  Precision output_;
-  double accumulator_;
-  double fixed_steps_ = 8;
-};
-
-}  // namespace
-
-Expectation::Expectation(const Problem& problem, const Buffers& inputs)
-    : tensors_(tensors_of(problem)), stretches_(choose_stretches(problem, tensors_)) {
-  const i64 slots = stretches_.back().slot + stretches_.back().count;
   values_.resize(slots);
   tolerances_.resize(slots);
-  indices_.resize(tensors_.indices ? slots : 0);
-  const Tolerance tolerance(problem);
-  constexpr i64 kMaxChunk = 256;
-  const i64 terms = typical_terms(problem);
-  const i64 chunk = std::clamp<i64>((1 << 16) / terms, 1, kMaxChunk);
-  for (const Stretch& stretch : stretches_) {
-#pragma omp parallel for schedule(dynamic, 4) if (stretch.count > (1 << 16) / terms)
-    for (i64 done = 0; done < stretch.count; done += chunk) {
-      std::array<reference::Result, kMaxChunk> results;
-      const i64 count = std::min(chunk, stretch.count - done);
-      reference::evaluate(problem, inputs, stretch.first + done, std::span(results).first(count));
-      for (i64 i = 0; i < count; ++i) {
-        const i64 slot = stretch.slot + done + i;
-        values_[slot] = results[i].value;
-        tolerances_[slot] = tolerance.of(results[i]);
-        if (tensors_.indices) indices_[slot] = results[i].index;
-      }
+  indices_.resize(written_.find(Role::indices) != nullptr ? slots : 0);
+#pragma omp parallel for schedule(dynamic) if (slots > (1 << 17) / accuracy.typical_terms)
+  for (size_t number = 0; number < chunks.size(); ++number) {
+    // A plugin may have set any thread to flush subnormal numbers.
+    const KernelFloatState state;
+    const auto [stretch, slot] = chunks[number];
+    std::array<reference::Result, kLongestChunk> results;
+    reference::evaluate(problem, inputs, stretch.first, std::span(results).first(stretch.count));
+    for (i64 i = 0; i < stretch.count; ++i) {
+      values_[slot + i] = results[i].value;
+      tolerances_[slot + i] = tolerance_of(results[i], accuracy, dtype_);
+      if (!indices_.empty()) indices_[slot + i] = results[i].index;
     }
   }
 }
 
 i64 Expectation::bytes_for(const Problem& problem) {
   constexpr i64 kPerOutput = 2 * sizeof(double) + sizeof(i64);
-  return std::min(tensors_of(problem).output.elements(), kMaxOutputs) * kPerOutput;
+  return std::min(operands_of(problem)[Role::output].elements(), Coverage().outputs) * kPerOutput;
 }
 
 bool Expectation::accepts(i64 slot, double found) const {
   const double wanted = values_[slot];
   const double tolerance = tolerances_[slot];
-  if (found == wanted || std::abs(found - wanted) <= tolerance) {
+  if (found == wanted || std::abs(found - wanted) <= tolerance)
     return std::isfinite(found) || found == wanted;
-  }
   if (std::isnan(wanted)) return std::isnan(found);
   // The type may not hold the value: it saturates, overflows or is a pad value to be rounded.
-  return found == reference::round_to(tensors_.output.dtype, wanted - tolerance) ||
-         found == reference::round_to(tensors_.output.dtype, wanted + tolerance);
+  return found == reference::round_to(dtype_, wanted - tolerance) ||
+         found == reference::round_to(dtype_, wanted + tolerance);
+}
+
+bool Expectation::excludes(const Expectation& other) const {
+  for (size_t slot = 0; slot < values_.size(); ++slot) {
+    if (std::abs(values_[slot] - other.values_[slot]) >
+        2 * (tolerances_[slot] + other.tolerances_[slot]))
+      return true;
+  }
+  return false;
 }
 
 std::string Expectation::place_of(i64 position) const {
+  const Operand& output = written_[Role::output];
   std::vector<i64> place;
-  i64 pitch = tensors_.output.elements();
-  for (const i64 extent : tensors_.output.shape) {
+  i64 pitch = output.elements();
+  for (const i64 extent : output.shape) {
     pitch /= extent;
     place.push_back(position / pitch % extent);
   }
   return fmt::format("[{}]", fmt::join(place, ", "));
 }
 
-std::optional<std::string> Expectation::compare(const Stretch& stretch, const void* output,
-                                                const void* indices) const {
+std::optional<std::string> Expectation::compare_values(Stretch stretch, i64 slot,
+                                                       const void* values, bool to_the_sign) const {
   for (i64 i = 0; i < stretch.count; ++i) {
-    const double found = reference::load_element(tensors_.output.dtype, output, i);
-    if (!accepts(stretch.slot + i, found)) {
+    const double found = reference::load_element(dtype_, values, i);
+    const double wanted = values_[slot + i];
+    const bool is_other_zero = to_the_sign && found == 0 && indices_[slot + i] >= 0 &&
+                               std::signbit(found) != std::signbit(wanted);
+    if (is_other_zero || !accepts(slot + i, found))
       return fmt::format("output{} is {:.9g}, not {:.9g}", place_of(stretch.first + i), found,
-                         values_[stretch.slot + i]);
-    }
-  }
-  if (indices == nullptr || !tensors_.indices) return std::nullopt;
-  const DType index_dtype = tensors_.indices->dtype;
-  for (i64 i = 0; i < stretch.count; ++i) {
-    const i64 found = reference::load_index(index_dtype, indices, i);
-    i64 wanted = indices_[stretch.slot + i];
-    if (wanted < 0 && index_dtype == DType::u8) wanted = 255;
-    if (found != wanted) {
-      return fmt::format("indices{} is {}, not {}", place_of(stretch.first + i), found, wanted);
-    }
+                         wanted);
   }
   return std::nullopt;
+}
+
+std::optional<std::string> Expectation::compare_indices(Stretch stretch, i64 slot,
+                                                        const void* indices) const {
+  const DType dtype = written_[Role::indices].dtype;
+  for (i64 i = 0; i < stretch.count; ++i) {
+    const i64 found = reference::load_index(dtype, indices, i);
+    const i64 wanted = indices_[slot + i] < 0 && dtype == DType::u8 ? 255 : indices_[slot + i];
+    if (found != wanted)
+      return fmt::format("indices{} is {}, not {}", place_of(stretch.first + i), found, wanted);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Expectation::compare(Backend& backend, const Buffers& device,
+                                                bool with_indices) const {
+  const KernelFloatState state;
+  with_indices = with_indices && !indices_.empty();
+  i64 slot = 0;
+  for (const Stretch& stretch : stretches_) {
+    const auto view = [&](Role role) { return view_of(written_[role], stretch, backend, device); };
+    // With an index, a maximum is the very element that it names.
+    if (auto difference = compare_values(stretch, slot, view(Role::output).data(), with_indices))
+      return difference;
+    if (with_indices) {
+      if (auto difference = compare_indices(stretch, slot, view(Role::indices).data()))
+        return difference;
+    }
+    slot += stretch.count;
+  }
+  return std::nullopt;
+}
+
+void Expectation::poison(Backend& backend, const Buffers& device, std::byte value) const {
+  for (const Operand& operand : written_) {
+    for (const Stretch& stretch : stretches_)
+      backend.fill(start_of(operand, stretch, device), value,
+                   stretch.count * size_of(operand.dtype));
+  }
+}
+
+size_t Expectation::digest(Backend& backend, const Buffers& device) const {
+  u64 digest = 0;
+  for (const Operand& operand : written_) {
+    for (const Stretch& stretch : stretches_)
+      digest = random_bits(digest, view_of(operand, stretch, backend, device).digest());
+  }
+  return digest;
 }
 
 }  // namespace pooltune

@@ -117,11 +117,23 @@ Owned<dnnl_primitive_desc> describe_pooling(const WindowProblem& problem, dnnl_e
               nullptr);
 }
 
+// OpenMP's default, for as long as it lives. Our own kernels follow that too.
+class TeamSize {
+ public:
+  explicit TeamSize(int threads) { omp_set_num_threads(threads); }
+  ~TeamSize() { omp_set_num_threads(before_); }
+  TeamSize(const TeamSize&) = delete;
+  TeamSize& operator=(const TeamSize&) = delete;
+
+ private:
+  int before_ = omp_get_max_threads();
+};
+
 class OneDnnKernel : public Kernel {
  public:
   OneDnnKernel(const WindowProblem& problem, int threads) : threads_(threads) {
     // oneDNN plans for, and runs on, as many threads as OpenMP would use by default.
-    omp_set_num_threads(threads);
+    const TeamSize team(threads);
     const Owned<dnnl_primitive_desc> pooling = describe_pooling(problem, engine_.get());
     primitive_ = make(api().primitive_create, api().primitive_destroy, pooling.get());
     const auto add = [&](int role, dnnl_query_t query, void* data) {
@@ -137,10 +149,11 @@ class OneDnnKernel : public Kernel {
   }
 
   void run(const Buffers& buffers, const Launch& /*launch*/) const override {
-    omp_set_num_threads(threads_);
-    if (buffers.input != bound_.input || buffers.output != bound_.output) {
-      check(api().memory_set_data_handle(arguments_[0].memory, const_cast<void*>(buffers.input)));
-      check(api().memory_set_data_handle(arguments_[1].memory, buffers.output));
+    const TeamSize team(threads_);
+    if (buffers[Role::input] != bound_[Role::input] ||
+        buffers[Role::output] != bound_[Role::output]) {
+      check(api().memory_set_data_handle(arguments_[0].memory, buffers[Role::input]));
+      check(api().memory_set_data_handle(arguments_[1].memory, buffers[Role::output]));
       bound_ = buffers;
     }
     check(api().primitive_execute(primitive_.get(), stream_.get(),
@@ -170,7 +183,7 @@ std::string onednn_path() {
 
 std::optional<Family> onednn_family() {
   if (onednn_path().empty()) return std::nullopt;
-  Family family{.name = "onednn", .role = Role::baseline, .parameters = {"threads"}};
+  Family family{.name = "onednn", .purpose = Purpose::baseline, .parameters = {"threads"}};
   // Like ours, it may use fewer threads than the limit where that is faster.
   family.offer = [](const Problem& problem, const Limits& limits) -> std::optional<Offer> {
     const auto* window = std::get_if<WindowProblem>(&problem);

@@ -3,14 +3,16 @@
 #include <pooltune/plugin.h>
 
 #include <algorithm>
+#include <bit>
 #include <filesystem>
 #include <set>
 #include <span>
 
-#include "kernels/api/c_problem.h"
+#include "kernels/base/digest.h"
 #include "kernels/base/error.h"
+#include "kernels/base/files.h"
 #include "kernels/base/shared_library.h"
-#include "tuner/io/files.h"
+#include "kernels/problem/to_c.h"
 
 namespace pooltune {
 namespace {
@@ -41,8 +43,7 @@ class PluginKernel : public Kernel {
   }
 
   void run(const Buffers& buffers, const Launch& launch) const override {
-    const pooltune_buffers c_buffers{buffers.input, buffers.second, buffers.output,
-                                     buffers.indices};
+    const pooltune_buffers c_buffers = to_c(buffers);
     if (const int code = plugin_.run(state_.get(), &c_buffers, launch.stream); code != 0) {
       throw MachineError("the plugin's run gave the error code {}", code);
     }
@@ -81,7 +82,11 @@ void expect_name(std::string_view what, const char* name) {
   }
 }
 
-void check(const pooltune_plugin* plugin) {
+u64 alignment_of(const pooltune_plugin& plugin) {
+  return plugin.flags / POOLTUNE_PLUGIN_ALIGNMENT(1);
+}
+
+void check_interface(const pooltune_plugin* plugin) {
   if (plugin == nullptr) throw InputError("pooltune_get_plugin gave null");
   if (plugin->version != POOLTUNE_PLUGIN_VERSION) {
     throw InputError(
@@ -100,6 +105,8 @@ void check(const pooltune_plugin* plugin) {
       (plugin->parameter_count > 0 && plugin->parameters == nullptr)) {
     throw InputError("its parameter_count does not match its parameters");
   }
+  if (const u64 alignment = alignment_of(*plugin); alignment > 256 || std::popcount(alignment) > 1)
+    throw InputError("its alignment is {}; it must be a power of two up to 256", alignment);
   double schedules = 1;
   std::set<std::string_view> names{"family"};
   for (const pooltune_parameter& parameter : parameters_of(*plugin)) {
@@ -114,14 +121,6 @@ void check(const pooltune_plugin* plugin) {
     throw InputError("it has {} schedules, over the limit of {}", schedules, kMaxSchedules);
 }
 
-// FNV-1a, which unlike std::hash is the same in every build.
-std::string digest_of(const std::string& path) {
-  u64 hash = 0xcbf29ce484222325U;
-  for (const char byte : read_file(path, i64{1} << 32))
-    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3U;
-  return fmt::format("{:016x}", hash);
-}
-
 }  // namespace
 
 Plugin load_plugin(const std::string& path) {
@@ -130,12 +129,12 @@ Plugin load_plugin(const std::string& path) {
     // A bare file name would be looked for on the library path, not here.
     const SharedLibrary library(std::filesystem::absolute(path));
     plugin = POOLTUNE_IMPORT(library, pooltune_get_plugin)();
-    check(plugin);
+    check_interface(plugin);
   } catch (const Error& error) {
     throw InputError("plugin {}: {}", path, error.what());
   }
   Family family{.name = plugin->name,
-                .role = plugin->parameter_count > 0 ? Role::candidate : Role::baseline};
+                .purpose = plugin->parameter_count > 0 ? Purpose::candidate : Purpose::baseline};
   for (const pooltune_parameter& parameter : parameters_of(*plugin))
     family.parameters.emplace_back(parameter.name);
   family.offer = [plugin](const Problem& problem, const Limits& limits) {
@@ -146,7 +145,9 @@ Plugin load_plugin(const std::string& path) {
     return std::make_unique<PluginKernel>(*plugin, problem, settings, limits);
   };
   return {family, std::string(backend_name(plugin->backend)),
-          (plugin->flags & POOLTUNE_PLUGIN_DROPS_NAN) != 0, digest_of(path)};
+          (plugin->flags & POOLTUNE_PLUGIN_DROPS_NAN) != 0,
+          std::max<i64>(static_cast<i64>(alignment_of(*plugin)), 1),
+          digest_of(read_file(path, i64{1} << 32)).substr(0, 16)};
 }
 
 }  // namespace pooltune

@@ -11,6 +11,7 @@ struct Plugin {
   Family family;
   std::string backend;
   bool drops_nan = false;
+  i64 alignment = 1;
   std::string digest;  // of the file, so that a rebuilt plugin refreshes its records
 };
 

@@ -1,39 +1,24 @@
 #include "tuner/worker/run_files.h"
 
-#include <cmath>
-#include <cstring>
-
 #include "kernels/base/error.h"
-#include "kernels/reference/elements.h"
-#include "tuner/io/npy.h"
+#include "tuner/base/npy.h"
 
 namespace pooltune {
 namespace {
 
-void check_image_numbers(const RoiAlignProblem& problem, const void* boxes,
-                         const std::string& path) {
-  for (i64 box = 0; box < problem.rois; ++box) {
-    const double image = reference::load_element(problem.images.coordinate_dtype(), boxes, 5 * box);
-    if (image >= 0 && image < static_cast<double>(problem.images.batch) &&
-        image == std::floor(image))
-      continue;
-    throw InputError("{}: rois[{}] has the image number {}; it must be a whole number from 0 to {}",
-                     path, box, image, problem.images.batch - 1);
-  }
-}
-
-std::vector<std::byte> second_input(const Problem& problem, const Tensors& tensors,
-                                    const RunFiles& files) {
-  if (!tensors.second) return {};
-  if (const auto* sequences = std::get_if<SequenceProblem>(&problem)) {
-    const std::vector<i64> offsets = sequences->offsets.values();
-    const auto bytes = std::as_bytes(std::span(offsets));
+std::vector<std::byte> contents_of(const Operand& operand, const Problem& problem,
+                                   const std::string& path) {
+  if (operand.is_written()) return std::vector<std::byte>(operand.bytes());
+  if (const auto* offsets = std::get_if<Offsets>(&operand.contents)) {
+    const std::vector<i64> values = offsets->values();
+    const auto bytes = std::as_bytes(std::span(values));
     return {bytes.begin(), bytes.end()};
   }
-  std::vector<std::byte> data = npy::read_tensor(files.second, *tensors.second);
-  if (const auto* boxes = std::get_if<RoiAlignProblem>(&problem);
-      boxes != nullptr && !is_empty(problem)) {
-    check_image_numbers(*boxes, data.data(), files.second);
+  std::vector<std::byte> data = npy::read_tensor(path, operand);
+  try {
+    if (!is_empty(problem)) check_contents(operand, sizes_of(problem), data.data());
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", path, error.what());
   }
   return data;
 }
@@ -42,38 +27,40 @@ std::vector<std::byte> second_input(const Problem& problem, const Tensors& tenso
 
 void run_on_files(const Problem& problem, const RunFiles& files,
                   const std::function<void(const Buffers&)>& compute) {
-  const Tensors tensors = tensors_of(problem);
-  const std::vector<std::byte> input = npy::read_tensor(files.input, tensors.input);
-  const std::vector<std::byte> second = second_input(problem, tensors, files);
-  std::vector<std::byte> output(tensors.output.bytes());
-  std::vector<std::byte> indices(tensors.indices ? tensors.indices->bytes() : 0);
-  if (!is_empty(problem)) compute({input.data(), second.data(), output.data(), indices.data()});
-  npy::write_tensor(files.output, tensors.output, output);
-  if (tensors.indices && !files.indices.empty())
-    npy::write_tensor(files.indices, *tensors.indices, indices);
+  const Operands operands = operands_of(problem);
+  ByRole<std::vector<std::byte>> data;
+  Buffers host;
+  for (const Operand& operand : operands) {
+    data[operand.role] = contents_of(operand, problem, files[operand.role]);
+    host.set(operand.role, data[operand.role].data());
+  }
+  if (!is_empty(problem)) compute(host);
+  for (const Operand& operand : operands) {
+    if (operand.is_written() && !files[operand.role].empty())
+      npy::write_tensor(files[operand.role], operand, data[operand.role]);
+  }
 }
 
 void run_from_host(Backend& backend, const Kernel& kernel, const Problem& problem,
-                   const Buffers& host) {
+                   const Buffers& host, i64 alignment) {
   const DeviceMemory workspace = backend.allocate(kernel.workspace_bytes());
-  if (backend.info().is_host) {
+  if (backend.info().is_host && alignment <= i64{alignof(std::max_align_t)}) {
     backend.time(kernel, {&host, 1}, 0, 1, workspace.get());
     return;
   }
-  const Tensors tensors = tensors_of(problem);
-  const auto place = [&](const std::optional<TensorSpec>& tensor, const void* contents) {
-    DeviceMemory memory = tensor ? backend.allocate(tensor->bytes()) : nullptr;
-    if (contents != nullptr) backend.upload(memory.get(), contents, tensor->bytes());
-    return memory;
-  };
-  const DeviceMemory input = place(tensors.input, host.input);
-  const DeviceMemory second = place(tensors.second, host.second);
-  const DeviceMemory output = place(tensors.output, nullptr);
-  const DeviceMemory indices = place(tensors.indices, nullptr);
-  const Buffers device{input.get(), second.get(), output.get(), indices.get()};
+  const Operands operands = operands_of(problem);
+  std::vector<DeviceMemory> memory;
+  Buffers device;
+  for (const Operand& operand : operands) {
+    device.set(operand.role, memory.emplace_back(backend.allocate(operand.bytes())).get());
+    if (!operand.is_written())
+      backend.upload(device[operand.role], host[operand.role], operand.bytes());
+  }
   backend.time(kernel, {&device, 1}, 0, 1, workspace.get());
-  backend.download(host.output, output.get(), tensors.output.bytes());
-  if (tensors.indices) backend.download(host.indices, indices.get(), tensors.indices->bytes());
+  for (const Operand& operand : operands) {
+    if (operand.is_written())
+      backend.download(host[operand.role], device[operand.role], operand.bytes());
+  }
 }
 
 }  // namespace pooltune

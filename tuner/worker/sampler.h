@@ -1,10 +1,17 @@
 #pragma once
 
-#include <vector>
-
+#include "tuner/results/trial.h"
+#include "tuner/verify/spot_check.h"
 #include "tuner/verify/workbench.h"
 
 namespace pooltune {
+
+// How far the calls that are timed are checked.
+struct Scrutiny {
+  bool values = true;  // the floor has none
+  bool indices = true;
+  bool inputs = true;  // that they are unchanged, which takes about as long as two calls
+};
 
 // Times kernels on a workbench's random data. Every time that pooltune prints comes from here.
 class Sampler {
@@ -15,13 +22,17 @@ class Sampler {
   // The device memory that a Sampler adds to its workbench's.
   static double bytes_for(const DeviceInfo& device, const Problem& problem, bool cold);
 
-  // The median seconds per call, over about `duration` seconds of calls after a warm-up. A kernel
-  // whose first calls take over `cutoff` seconds each is not timed further.
-  double sample(const Kernel& kernel, double duration, double cutoff);
+  // The median seconds per call, over about `duration` seconds of calls after a warm-up, unless a
+  // call was wrong. A kernel whose first calls take over `cutoff` seconds each is not timed
+  // further.
+  Outcome sample(const Kernel& kernel, double duration, double cutoff, Scrutiny scrutiny);
 
  private:
+  class Run;
+
   Backend& backend_;
   Workbench& workbench_;
+  SpotCheck spot_check_;
   DeviceMemory copies_;
   std::vector<Buffers> rotation_;
   i64 next_ = 0;

@@ -5,9 +5,12 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <set>
 
 #include "kernels/base/error.h"
 #include "kernels/cpu/host.h"
+#include "kernels/gpu/program.h"
+#include "kernels/schedule/catalog.h"
 #include "tuner/config/config.h"
 #include "tuner/config/json.h"
 #include "tuner/worker/backends.h"
@@ -19,6 +22,9 @@
 
 namespace pooltune {
 namespace {
+
+// The protocol ranks families by a fitness. Earlier releases round it down to an int.
+constexpr double kFitnessTimesCost = 1e9;
 
 // Prepared kernels are kept for the next round, but a whole space of them could be large.
 constexpr size_t kMaxKeptKernels = 64;
@@ -35,7 +41,7 @@ Json describe(const Offer& offer) {
   return {{"parameters", parameters},
           {"members", members},
           {"preferred", offer.preferred},
-          {"fitness", offer.fitness}};
+          {"fitness", kFitnessTimesCost / offer.cost}};
 }
 
 class Worker {
@@ -50,6 +56,7 @@ class Worker {
         {"prepare", &Worker::prepare},
         {"expect", &Worker::expect},
         {"check", &Worker::check},
+        {"repeat", &Worker::repeat},
         {"sample", &Worker::sample},
         {"run", &Worker::run}};
     return (this->*kHandlers.at(request.at("op")))(request);
@@ -69,10 +76,13 @@ class Worker {
     }
     limits_.threads = request.at("threads");
     limits_.cold = request.at("cold");
+    // Kernels get the team that a host with this many threads would give them.
+    omp_set_num_threads(limits_.threads);
     backend_ = open_backend(backend, request.at("device"), request.at("simd").get<std::string>());
     const DeviceInfo& info = backend_->info();
     Json reply{{"protocol", kWorkerProtocol},
                {"version", POOLTUNE_VERSION},
+               {"datasets", kDatasets.size()},
                {"backend", info.backend},
                {"devices", count_devices(backend)},
                {"device_class", info.device_class},
@@ -86,7 +96,7 @@ class Worker {
     if (info.is_host && request.at("peers")) add_peers(reply["peers"]);
     if (plugin) reply["plugin"] = add_plugin(*plugin, request.at("plugin"));
     for (const Family& family : backend_->families)
-      reply["families"].push_back({family.name, family.role, family.parameters});
+      reply["families"].push_back({family.name, family.purpose, family.parameters});
     return reply;
   }
 
@@ -109,33 +119,42 @@ class Worker {
       }
     }
     backend_->families.push_back(plugin.family);
-    return {
-        {"name", plugin.family.name}, {"drops_nan", plugin.drops_nan}, {"digest", plugin.digest}};
+    plugin_ = plugin;
+    return {{"name", plugin.family.name},
+            {"drops_nan", plugin.drops_nan},
+            {"alignment", plugin.alignment},
+            {"digest", plugin.digest}};
   }
 
   Json set_problem(const Json& request) {
     sampler_.reset();
     workbench_.reset();
     kernels_.clear();
+    sampled_.clear();
     problem_ = read_problem(request.at("config"));
     return {};
   }
 
   const Family& family_named(std::string_view name) const {
-    for (const Family& family : backend_->families) {
-      if (family.name == name) return family;
-    }
+    if (const Family* family = find_family(backend_->families, name)) return *family;
     throw InputError("there is no family \"{}\"", name);
   }
 
   Json offer(const Json& request) {
+    const Problem problem = request.contains("config") ? read_problem(request["config"]) : problem_;
     const std::optional<Offer> offer =
-        family_named(request.at("family").get<std::string>()).offer(problem_, limits_);
+        family_named(request.at("family").get<std::string>()).offer(problem, limits_);
     return offer ? describe(*offer) : Json();
   }
 
+  // Our GPU kernels have a second form for odd buffers, which tests check and searches never use.
+  i64 alignment() const {
+    if (plugin_) return plugin_->alignment;
+    return backend_->info().is_host ? 1 : gpu::kWidestAccess;
+  }
+
   Json load(const Json& /*request*/) {
-    workbench_.emplace(*backend_, problem_);
+    workbench_.emplace(*backend_, problem_, alignment());
     sampler_.emplace(*backend_, *workbench_, problem_, limits_.cold);
     return {};
   }
@@ -164,8 +183,10 @@ class Worker {
 
   // Apart from `check`, so that a kernel's time limit need not cover the reference.
   Json expect(const Json& request) {
+    const int threads = omp_get_max_threads();
     omp_set_num_threads(cores_);
-    workbench_->expect(request.at("dataset"));
+    workbench_->expect(request.at("dataset"), {.terms = request.value("terms", Coverage().terms)});
+    omp_set_num_threads(threads);
     return {};
   }
 
@@ -175,26 +196,42 @@ class Worker {
     return fault ? Json{{"wrong", *fault}} : Json();
   }
 
+  Json repeat(const Json& request) {
+    const auto fault =
+        workbench_->repeat(kernel_of(request), request.at("calls"), request.at("seconds"));
+    return fault ? Json{{"wrong", *fault}} : Json();
+  }
+
   Json sample(const Json& request) {
-    const double seconds =
-        sampler_->sample(kernel_of(request), request.at("duration"), request.at("cutoff"));
-    if (!workbench_->check_guards()) return {{"wrong", "it wrote outside its buffers"}};
-    return {{"seconds", seconds}};
+    const std::string schedule = request.at("schedule");
+    const Family& family = family_named(Schedule::parse(schedule).family);
+    const bool is_plugin = plugin_ && plugin_->family.name == family.name;
+    const bool computes = family.purpose != Purpose::floor;
+    const bool is_first = sampled_.insert(schedule).second;
+    const Outcome outcome = sampler_->sample(
+        kernel_of(request), request.at("duration"), request.at("cutoff"),
+        {.values = computes,
+         .indices = is_plugin || family.purpose == Purpose::candidate,
+         .inputs = is_plugin || (computes && is_first && backend_->info().is_host)});
+    return outcome.ok() ? Json{{"seconds", outcome.seconds}} : Json{{"wrong", outcome.reason}};
   }
 
   Json run(const Json& request) {
     // Paths travel as bytes, since they need not be UTF-8.
-    const auto path = [&](size_t index) {
-      const auto bytes = request.at("files").at(index).get<std::vector<char>>();
-      return std::string(bytes.begin(), bytes.end());
-    };
-    run_on_files(problem_, {path(0), path(1), path(2), path(3)}, [&](const Buffers& host) {
-      run_from_host(*backend_, kernel_of(request), problem_, host);
+    RunFiles files;
+    for (const Role role : kRoles) {
+      const auto bytes =
+          request.at("paths").at(std::string(name_of(role))).get<std::vector<char>>();
+      files[role].assign(bytes.begin(), bytes.end());
+    }
+    run_on_files(problem_, files, [&](const Buffers& host) {
+      run_from_host(*backend_, kernel_of(request), problem_, host, alignment());
     });
     return {};
   }
 
   std::unique_ptr<Backend> backend_;
+  std::optional<Plugin> plugin_;
   Limits limits_;
   // The reference is not timed, so it may use them all.
   int cores_ = cpu::usable_cores();
@@ -203,6 +240,7 @@ class Worker {
   std::optional<Workbench> workbench_;
   std::optional<Sampler> sampler_;
   std::map<std::string, std::unique_ptr<Kernel>> kernels_;
+  std::set<std::string> sampled_;
 };
 
 }  // namespace

@@ -1,6 +1,13 @@
 // `channels`: a vector holds neighbouring channels of one pixel, and every tap of every window is
 // loaded. That is at the floor for windows that do not overlap. It takes any problem with
 // more than one channel.
+//
+//   input row    | pixel 0: c0 … c15 | pixel 1: c0 … c15 | pixel 2 …
+//                      tap 0 ──┐           tap 1 ──┐
+//   output row                 └──────▶ merge ◀────┘ ──▶ | pixel 0: c0 … c15 |
+//
+// A row is cut into runs of windows of one shape. Each run is computed as spans of consecutive
+// outputs: a span is one pixel or, at stride 1, all pixels of the run.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/families/channels.cpp"
@@ -56,8 +63,9 @@ class Windows {
         g_(plan.geometry),
         rows_(rows),
         list_(list),
-        input_(static_cast<const typename Op::Element*>(buffers.input)),
-        tap_pitch_(g_.width.tap_step * g_.channels) {}
+        input_(buffers.as<const typename Op::Element>(Role::input)),
+        tap_pitch_(g_.width.tap_step * g_.channels),
+        batch_(accurate_batch(g_.taps())) {}
 
   HWY_INLINE void use(const Taps& column) {
     if (Op::kAverages && column.counted != counted_) {
@@ -70,6 +78,7 @@ class Windows {
     listed_ = 0;
     if constexpr (kListed) {
       for_each_tap([&](i64 offset, i64 index) POOLTUNE_INLINE {
+        assert(listed_ < kMostListed);
         list_.offsets[listed_] = offset;
         list_.indices[listed_++] = static_cast<typename Op::Index>(index);
       });
@@ -127,6 +136,7 @@ class Windows {
     State states[kCount];
     const auto lifted = [&](i64 offset, i64 index, int i) POOLTUNE_INLINE {
       const i64 from = place.input + offset + i * step.input;
+      assert(from >= 0 && (kGuarded || from + kLanes <= g_.input_size));
       return op_.lift(
           kGuarded ? Op::load_within(input_ + from, g_.input_size - from) : Op::load(input_ + from),
           Op::at(index));
@@ -143,6 +153,13 @@ class Windows {
         if (tap == listed_) break;
         add(list_.offsets[tap], list_.indices[tap]);
       }
+    } else if (kDrifts<Op> && HWY_UNLIKELY(batch_ > 1)) {
+      BatchedTotals<Op, kCount> totals(op_, states, batch_);
+      for_each_tap([&](i64 offset, i64 index) POOLTUNE_INLINE {
+        add(offset, index);
+        totals.count_term();
+      });
+      totals.finish();
     } else {
       for_each_tap(add);
     }
@@ -162,6 +179,7 @@ class Windows {
   TapList<Op>& list_;
   const typename Op::Element* input_;
   i64 tap_pitch_;
+  i64 batch_;
   i64 taps_ = -1;  // per row
   i64 counted_ = -1;
   i64 row_weight_ = 0;
@@ -185,7 +203,7 @@ HWY_NOINLINE void sweep(const Plan& plan, const Band& band, const Buffers& buffe
 
   const Place next{g.width.window_step * channels, channels, Op::kIndexed ? g.index_advance() : 0};
   const bool is_flat = plan.is_flat;
-  Prefetcher prefetcher(plan.lookahead, buffers.input);
+  Prefetcher prefetcher(plan.lookahead, band, buffers);
   const auto reduce_spans = [&](Place place, Place step, i64 spans, i64 count,
                                 i64 output_end) POOLTUNE_INLINE {
     if (kUnroll > 1 && count < kUnroll * Op::kLanes)
@@ -225,7 +243,7 @@ struct Sweeps {
   static constexpr bool kTakesRare = true;
 
   template <class Op>
-  static Sweep<Plan>* general() {
+  static Sweep<Plan>* general(const Plan& /*plan*/) {
     return sweep<Op, 1, false>;
   }
 
@@ -237,12 +255,13 @@ struct Sweeps {
 };
 
 Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.taps(), .packing = Sweeps::kPacking});
+  return arithmetic_in<Sweeps>(demands_of(problem, {.chain = geometry.taps(), .is_batched = true}))
+      .value();
 }
 
-bool is_listed(const WindowProblem& problem, const Geometry& geometry) {
-  return geometry.taps() <= kMostListed && !problem.has_empty_window() &&
-         is_hot(arithmetic_for(problem, geometry));
+bool is_listed(const WindowProblem& problem, const Geometry& geometry,
+               const Arithmetic& arithmetic) {
+  return geometry.taps() <= kMostListed && !problem.has_empty_window() && is_hot(arithmetic);
 }
 
 // With stride 1, a run of pixels is one span of outputs, unless their indices differ.
@@ -257,7 +276,12 @@ i64 span_of(const WindowProblem& problem, const Geometry& geometry) {
   return geometry.channels * (is_flat(problem, geometry) ? interior : 1);
 }
 
-Effort effort_of(const WindowProblem& problem, const Geometry& geometry, i64 lanes) {
+Effort effort_of(const WindowProblem& problem, const Geometry& geometry, i64 lanes, bool listed) {
+  constexpr double kCyclesPerSpan = 3;
+  constexpr double kCyclesPerRun = 20;
+  // For the loops over taps that are not listed.
+  constexpr double kCyclesPerRow = 1;
+  constexpr double kCyclesPerTap = 1.0 / 3;
   const double rows = real(geometry.output_rows());
   const double runs = real(geometry.width.runs());
   const double spans = is_flat(problem, geometry) ? runs : real(geometry.width.out);
@@ -265,14 +289,15 @@ Effort effort_of(const WindowProblem& problem, const Geometry& geometry, i64 lan
                                  (spans - 1) * vectors_for(geometry.channels, lanes));
   const double loads = vectors * real(geometry.taps());
   const double loops =
-      is_listed(problem, geometry) ? 0 : vectors * real(geometry.row_taps()) + loads / 3;
+      listed ? 0 : kCyclesPerRow * vectors * real(geometry.row_taps()) + kCyclesPerTap * loads;
   const i64 slices = std::clamp<i64>(untiled_slices(geometry), 1, geometry.slices);
   const double set_up =
-      rows * (3 * spans + 20 * runs / real(geometry.channels < lanes ? 1 : slices));
-  return {.loads = loads * (geometry.channels % lanes == 0 ? 1 : 1.5),
+      rows * (kCyclesPerSpan * spans +
+              kCyclesPerRun * runs / real(geometry.channels < lanes ? 1 : slices));
+  return {.loads = loads * (geometry.channels % lanes == 0 ? 1 : kStraddlingLoad),
           .merges = loads,
           .stores = vectors,
-          .cycles = loops + set_up + band_cycles(geometry, slices)};
+          .overhead = loops + set_up + band_cycles(geometry, slices)};
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
@@ -281,9 +306,10 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const Arithmetic arithmetic = arithmetic_for(problem, geometry);
   const i64 lanes = lanes_of(arithmetic);
   Parameter unroll{"unroll", {4}};
-  if (is_listed(problem, geometry)) unroll.values = {2, 4};
+  const bool listed = is_listed(problem, geometry, arithmetic);
+  if (listed) unroll.values = {2, 4};
   return WindowOffer{{.space = {{unroll}}, .preferred = {{"unroll", 4}}},
-                     effort_of(problem, geometry, lanes).total_cycles(arithmetic),
+                     effort_of(problem, geometry, lanes, listed).cycles(arithmetic),
                      std::max(geometry.output_rows(), geometry.width.out),
                      Prefetches::from_memory,
                      can_bypass(geometry, problem.dtype, geometry.channels % lanes == 0)};
@@ -291,9 +317,10 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  Plan plan{{geometry, arithmetic_for(problem, geometry), settings},
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  Plan plan{{geometry, arithmetic, settings},
             settings.at("unroll"),
-            is_listed(problem, geometry),
+            is_listed(problem, geometry, arithmetic),
             is_flat(problem, geometry)};
   const i64 lanes = lanes_of(plan.arithmetic);
   plan.lookahead =

@@ -13,20 +13,23 @@ class CopyKernel : public Kernel {
  public:
   CopyKernel(const Segments& segments, i64 threads) : segments_(segments), threads_(threads) {}
 
+  Stretch stretch() const override { return Stretch::smaller; }
+
   void run(const Buffers& buffers, const Launch& launch) const override {
-    const Bounds bounds(segments_, buffers);
-    const i64 row_bytes = segments_.width * size_of(segments_.window.dtype);
+    const Segments segments = segments_.sized_for(launch);
+    const Bounds bounds(segments, buffers);
+    const i64 row_bytes = segments.width * size_of(segments.window.dtype);
     parallel_for(launch, threads_, [&](i64 task) {
-      const i64 last = share_begin(segments_.count, threads_, task + 1);
-      for (i64 segment = share_begin(segments_.count, threads_, task); segment < last; ++segment) {
+      const i64 last = share_begin(segments.count, threads_, task + 1);
+      for (i64 segment = share_begin(segments.count, threads_, task); segment < last; ++segment) {
         if (bounds.begin(segment) == bounds.end(segment)) {
-          segments_.pad(buffers, segment);
+          segments.pad(buffers, segment);
           continue;
         }
-        const i64 row = segments_.reduce == SequenceReduction::first ? bounds.begin(segment)
-                                                                     : bounds.end(segment) - 1;
-        std::memcpy(static_cast<std::byte*>(buffers.output) + segment * row_bytes,
-                    static_cast<const std::byte*>(buffers.input) + row * row_bytes, row_bytes);
+        const i64 row = segments.reduce == SequenceReduction::first ? bounds.begin(segment)
+                                                                    : bounds.end(segment) - 1;
+        std::memcpy(buffers.as<std::byte>(Role::output) + segment * row_bytes,
+                    buffers.as<const std::byte>(Role::input) + row * row_bytes, row_bytes);
       }
     });
   }
@@ -42,7 +45,7 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
                                sequences->reduce != SequenceReduction::last)) {
     return std::nullopt;
   }
-  const auto bytes = static_cast<double>(tensors_of(problem).output.bytes());
+  const auto bytes = static_cast<double>(operands_of(problem)[Role::output].bytes());
   return Offer{.space = {{threads_parameter(limits, sequences->offsets.sequences())}},
                .preferred = {{"threads", preferred_threads(limits, 2 * bytes)}}};
 }
@@ -55,7 +58,7 @@ std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings
 }  // namespace
 
 Family copy_family(SimdTarget /*target*/) {
-  return {"copy", Role::candidate, {"threads"}, offer, prepare};
+  return {"copy", Purpose::candidate, {"threads"}, offer, prepare};
 }
 
 }  // namespace pooltune::cpu

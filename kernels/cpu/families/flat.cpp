@@ -1,6 +1,10 @@
 // `flat`: for stride 1 with an output the size of the input, over narrow pixels. The whole tensor
 // is one array, whatever its rows and planes, so every lane is at work even on 7×7 planes. A table
 // masks the taps that would cross a border.
+//
+//   input      a b c | d e f | g h i     three rows of three, as one array
+//   left tap   · a b | · d e | · g h     the vector shifted by one lane; · is masked
+//   right tap  b c · | e f · | h i ·     taps above and below are loads a row away
 
 #include "kernels/cpu/window/tap_table.h"
 
@@ -83,7 +87,7 @@ HWY_NOINLINE void reduce_vectors(const Plan& plan, const Buffers& buffers, i64 b
   const typename Op::Tag tag;
   const Op op(plan.arithmetic);
   const Sink<Op> sink = sink_for(op, plan, buffers);
-  const auto* input = static_cast<const typename Op::Element*>(buffers.input);
+  const auto* input = buffers.as<const typename Op::Element>(Role::input);
   const i64 size = plan.geometry.input_size;
   const i64 ahead = plan.streaming.ahead == 0
                         ? 0
@@ -169,58 +173,79 @@ struct Tasks {
   static constexpr bool kTakes = Op::kParts == 1 && sizeof(typename Op::Lane) <= 4;
 
   template <class Op>
-  static ShareTask<Plan>* general() {
-    if constexpr (kTakes<Op>) return reduce_share<Op, -1, -1, -1>;
+  static ShareTask<Plan>* general(const Plan& /*plan*/) {
+    return reduce_share<Op, -1, -1, -1>;
+  }
+
+  // Null for a window that has no loop of its own.
+  template <class Op>
+  static ShareTask<Plan>* unrolled(const Geometry& geometry) {
+    const auto reaches = [](const WalkedAxis& axis, i64 taps) {
+      const FlatAxis flat(axis, 1);
+      return flat.before == taps && flat.after == taps;
+    };
+    const auto is = [&](i64 depth, i64 height, i64 width) {
+      return reaches(geometry.depth, depth) && reaches(geometry.height, height) &&
+             reaches(geometry.width, width);
+    };
+    if constexpr (kIsHot<Op>) {
+      if (is(0, 1, 1)) return reduce_share<Op, 0, 1, 1>;
+    }
+    if constexpr (kIsHot<Op> && (Op::kType == DType::f32 || sizeof(typename Op::Lane) == 2)) {
+      if (is(0, 0, 1)) return reduce_share<Op, 0, 0, 1>;
+      if (is(0, 2, 2)) return reduce_share<Op, 0, 2, 2>;
+      if (is(1, 1, 1)) return reduce_share<Op, 1, 1, 1>;
+    }
     return nullptr;
   }
 
   template <class Op>
   static ShareTask<Plan>* best(const Plan& plan) {
-    const auto is = [&](i64 depth, i64 height, i64 width) {
-      return plan.depth.before == depth && plan.depth.after == depth &&
-             plan.height.before == height && plan.height.after == height &&
-             plan.width.before == width && plan.width.after == width;
-    };
-    if constexpr (kTakes<Op>) {
-      if (is(0, 1, 1)) return reduce_share<Op, 0, 1, 1>;
-    }
-    if constexpr (kTakes<Op> && (Op::kType == DType::f32 || sizeof(typename Op::Lane) == 2)) {
-      if (is(0, 0, 1)) return reduce_share<Op, 0, 0, 1>;
-      if (is(0, 2, 2)) return reduce_share<Op, 0, 2, 2>;
-      if (is(1, 1, 1)) return reduce_share<Op, 1, 1, 1>;
-    }
-    return general<Op>();
+    ShareTask<Plan>* task = unrolled<Op>(plan.geometry);
+    return task != nullptr ? task : general<Op>(plan);
   }
 };
 
-Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps(),
-                                 .packing = Tasks::kPacking});
+std::optional<Arithmetic> arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
+  return arithmetic_in<Tasks>(
+      demands_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps()}));
 }
 
-struct ChooseLanes {
-  static constexpr Packing kPacking = Tasks::kPacking;
-  static constexpr bool kTakesRare = false;
-
-  template <class Op>
-  static std::vector<std::byte> with(const Plan& plan) {
-    const i64 size = plan.table.size();
-    std::vector<std::byte> bytes((Op::kAverages ? 2 : 1) * size * sizeof(typename Op::Lane));
-    for (i64 i = 0; i < size; ++i) {
-      const TapTable::Entry entry = plan.table.entry(plan.geometry, i);
-      reinterpret_cast<typename Op::Index*>(bytes.data())[i] =
-          static_cast<typename Op::Index>(entry.inside);
-      if constexpr (Op::kAverages)
-        reinterpret_cast<typename Op::Lane*>(bytes.data())[size + i] =
-            hn::GetLane(Op::factor(entry.divisor));
-    }
-    return bytes;
+template <class Op>
+std::vector<std::byte> table_in_lanes(const Plan& plan) {
+  const i64 size = plan.table.size();
+  std::vector<std::byte> bytes((Op::kAverages ? 2 : 1) * size * sizeof(typename Op::Lane));
+  auto* const bits = reinterpret_cast<typename Op::Index*>(bytes.data());
+  auto* const factors = reinterpret_cast<typename Op::Lane*>(bytes.data()) + size;
+  const std::vector<TapTable::Entry> entries = plan.table.entries(plan.geometry);
+  for (i64 i = 0; i < size; ++i) {
+    bits[i] = static_cast<typename Op::Index>(entries[i].inside);
+    if constexpr (Op::kAverages) factors[i] = hn::GetLane(Op::factor(entries[i].divisor));
   }
-};
+  return bytes;
+}
+
+Effort effort_of(const Geometry& geometry, const Arithmetic& arithmetic) {
+  constexpr double kCyclesPerUnrolledPick = 0.4;
+  constexpr double kCyclesPerLoopedTap = 1.2;
+  constexpr double kCyclesPerLoopedVector = 3;
+  constexpr double kCyclesAtTheEdges = 300;
+  bool is_unrolled = false;
+  with_reducer<Tasks>(arithmetic,
+                      [&]<class Op>() { is_unrolled = Tasks::unrolled<Op>(geometry) != nullptr; });
+  const double vectors = vectors_for(geometry.input_size, lanes_of(arithmetic));
+  const double loads = vectors * real(geometry.row_taps());
+  const double picks = vectors * real(FlatAxis(geometry.width, 1).taps());
+  const double taps =
+      is_unrolled ? kCyclesPerUnrolledPick * picks
+                  : kCyclesPerLoopedTap * (picks + loads) + kCyclesPerLoopedVector * vectors;
+  return {.loads = kUnalignedLoad * loads,
+          .merges = loads + picks,
+          .stores = vectors,
+          .overhead = taps + kCyclesAtTheEdges};
+}
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  if (arithmetic.lane == LaneType::f64 || problem.indices != IndexKind::none) return std::nullopt;
   i64 taps = 0;
   for (const WalkedAxis* axis : {&geometry.depth, &geometry.height, &geometry.width}) {
     const bool has_middle_tap =
@@ -229,22 +254,17 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       return std::nullopt;
     taps += FlatAxis(*axis, 1).taps();
   }
-  const i64 lanes = lanes_of(arithmetic);
+  const std::optional<Arithmetic> arithmetic = arithmetic_for(problem, geometry);
+  if (!arithmetic) return std::nullopt;
+  const i64 lanes = lanes_of(*arithmetic);
   const FlatAxis width(geometry.width, geometry.channels);
   if (geometry.channels >= lanes ||
       std::max(width.before, width.after) * width.tap_pitch >= lanes ||
-      taps > 8 * arithmetic.lane_bytes() || TapTable(geometry, lanes).size() > kMostTableEntries) {
+      taps > 8 * arithmetic->lane_bytes || TapTable(geometry, lanes).size() > kMostTableEntries) {
     return std::nullopt;
   }
-  const double vectors = vectors_for(geometry.input_size, lanes);
-  const double loads = vectors * real(geometry.row_taps());
-  const double picks = vectors * real(width.taps());
-  const bool is_unrolled =
-      geometry.width.kernel == 3 || (geometry.width.kernel == 5 && geometry.row_taps() == 5);
-  const Effort effort{1.3 * loads, loads + picks, vectors,
-                      (is_unrolled ? 0.4 * picks : 1.2 * (picks + loads) + 3 * vectors) + 300};
   return WindowOffer{{},
-                     effort.total_cycles(arithmetic),
+                     effort_of(geometry, *arithmetic).cycles(*arithmetic),
                      ceil_div(geometry.input_size, lanes),
                      Prefetches::from_last_cache,
                      true};
@@ -252,12 +272,11 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry).value();
   const i64 lanes = lanes_of(arithmetic);
   Plan plan{{geometry, arithmetic, settings}, TapTable(geometry, lanes)};
-  plan.lanes = ReducerSwitch<ChooseLanes>::call(arithmetic, plan);
-  return make_share_kernel<ChooseSweeps<Tasks, Plan, ShareTask<Plan>>>(
-      std::move(plan), settings, ceil_div(geometry.input_size, lanes));
+  with_reducer<Tasks>(arithmetic, [&]<class Op>() { plan.lanes = table_in_lanes<Op>(plan); });
+  return make_share_kernel<Tasks>(std::move(plan), settings, ceil_div(geometry.input_size, lanes));
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ constexpr i64 kLineLanes = kLineVectors * kLanes;
 
 // The whole cache lines within one task's share of a buffer.
 struct Lines {
+  Lines() = default;
   Lines(const void* buffer, i64 bytes, i64 task, i64 tasks) {
     const auto address = reinterpret_cast<intptr_t>(buffer);
     const i64 skipped = std::min<i64>(round_up(address, kCacheLine) - address, bytes);
@@ -37,6 +38,7 @@ struct Lines {
 
   uint32_t* next;
   i64 count;
+  i64 per_round;
 };
 
 // Reads `count` lines from each of `kStreams` places that are `distance` lanes apart.
@@ -77,25 +79,31 @@ HWY_INLINE void write(Lines& lines, i64 count, Vector value) {
 template <int kStreams, bool kBypass>
 void stream(const Traffic& traffic, i64 ahead, const Buffers& buffers, i64 task, i64 tasks) {
   constexpr i64 kLinesPerRound = 32;
-  Lines input(buffers.input, traffic.input, task, tasks);
-  Lines second(buffers.second, traffic.second, task, tasks);
-  Lines output(buffers.output, traffic.output, task, tasks);
-  Lines indices(buffers.indices, traffic.indices, task, tasks);
+  Lines input(buffers[Role::input], traffic.read[Role::input], task, tasks);
+  Lines outputs[kRoleCount];
+  size_t output_count = 0;
+  i64 most_lines = input.count;
   Vector seen[4] = {hn::Zero(Tag()), hn::Zero(Tag()), hn::Zero(Tag()), hn::Zero(Tag())};
-  read<1>(second, second.count, 0, ahead, seen);
+  for (const Role role : kRoles) {
+    if (traffic.written[role] > 0) {
+      outputs[output_count] = Lines(buffers[role], traffic.written[role], task, tasks);
+      most_lines = std::max(most_lines, outputs[output_count++].count);
+    } else if (role != Role::input && traffic.read[role] > 0) {
+      Lines other(buffers[role], traffic.read[role], task, tasks);
+      read<1>(other, other.count, 0, ahead, seen);
+    }
+  }
+  const std::span written(outputs, output_count);
   const i64 per_stream = input.count / kStreams;
-  const i64 rounds = std::max<i64>(std::max(input.count, output.count) / kLinesPerRound, 1);
+  const i64 rounds = std::max<i64>(most_lines / kLinesPerRound, 1);
   const i64 reads = per_stream / rounds;
-  const i64 output_writes = output.count / rounds;
-  const i64 index_writes = indices.count / rounds;
+  for (Lines& lines : written) lines.per_round = lines.count / rounds;
   for (i64 round = 0; round < rounds; ++round) {
     read<kStreams>(input, reads, per_stream * kLineLanes, ahead, seen);
-    write<kBypass>(output, output_writes, seen[0]);
-    write<kBypass>(indices, index_writes, seen[0]);
+    for (Lines& lines : written) write<kBypass>(lines, lines.per_round, seen[0]);
   }
   read<kStreams>(input, per_stream - reads * rounds, per_stream * kLineLanes, ahead, seen);
-  write<kBypass>(output, output.count, seen[0]);
-  write<kBypass>(indices, indices.count, seen[0]);
+  for (Lines& lines : written) write<kBypass>(lines, lines.count, seen[0]);
   if constexpr (kBypass) finish_bypassing();
   // Keeps the compiler from dropping reads that reach no output.
   HWY_ALIGN uint32_t all[kLanes];
@@ -135,7 +143,7 @@ class FloorKernel : public Kernel {
 std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   const Traffic traffic = traffic_of(problem, kCacheLine);
   Offer offer{{{{"streams", {1, 2, 4}}, threads_parameter(limits, traffic.total() >> 15)}}};
-  add_streaming(offer.space, tensors_of(problem).bytes(), limits, true);
+  add_streaming(offer.space, operands_of(problem).bytes(), limits, true);
   return offer;
 }
 
@@ -147,7 +155,7 @@ std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings
 }  // namespace
 
 Family floor_family() {
-  return {"floor", Role::floor, {"bypass", "stream", "streams", "threads"}, offer, prepare};
+  return {"floor", Purpose::floor, {"bypass", "stream", "streams", "threads"}, offer, prepare};
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

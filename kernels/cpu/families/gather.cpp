@@ -1,5 +1,6 @@
-// `gather`: a vector holds neighbouring outputs, and each lane fetches its own taps. It takes any
-// problem with narrow pixels, however far apart the taps are, so it is where the others end.
+// `gather`: a vector holds neighbouring outputs, and each lane fetches its own taps. It is slow,
+// and is here for what no other family takes: one channel with a stride, where taps lie far apart,
+// windows are empty, or the arithmetic is rare.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/families/gather.cpp"
@@ -47,9 +48,9 @@ struct LaneWindows {
 };
 
 template <class Op>
-HWY_INLINE typename Op::State add_row(const Op& op, typename Op::State state, const Geometry& g,
-                                      const LaneWindows<Op>& windows,
-                                      const typename Op::Element* row, i64 number) {
+HWY_INLINE void add_row(const Op& op, typename Op::State& state, BatchedTotals<Op, 1>& totals,
+                        const Geometry& g, const LaneWindows<Op>& windows,
+                        const typename Op::Element* row, i64 number) {
   const auto taps = hn::Load(typename Op::IndexTag(), windows.taps);
   const auto indices = windows.indices_in_row(number);
   for (i64 tap = 0; tap < windows.most_taps; ++tap) {
@@ -62,8 +63,8 @@ HWY_INLINE typename Op::State add_row(const Op& op, typename Op::State state, co
     // A short window repeats its last tap, which only a maximum can bear.
     const auto needed = hn::Gt(taps, Op::at(Op::kSelects ? 0 : tap));
     state = op.merge(state, keep<Op>(hn::RebindMask(typename Op::Tag(), needed), next));
+    if constexpr (kDrifts<Op>) totals.count_term();
   }
-  return state;
 }
 
 template <class Op>
@@ -72,19 +73,22 @@ void sweep(const WindowPlan& plan, const Band& band, const Buffers& buffers) {
   const typename Op::Tag tag;
   const Op op(plan.arithmetic);
   const Sink<Op> sink = sink_for(op, plan, buffers);
-  const auto* input = static_cast<const typename Op::Element*>(buffers.input);
+  const auto* input = buffers.as<const typename Op::Element>(Role::input);
   for (i64 column = band.column_begin; column < band.column_end; ++column) {
     const i64 first = column * Op::kLanes;
     const i64 outputs = std::min(Op::kLanes, g.output_row - first);
     const LaneWindows<Op> windows(g, first, outputs);
     const auto factor = hn::Mul(hn::Load(tag, windows.factor), Op::factor(band.window.divisor));
     for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
-      auto state =
-          Op::start(band.window.rows > 0 ? windows.indices_in_row(line.number) : Op::at(-1));
+      typename Op::State state[] = {
+          Op::start(band.window.rows > 0 ? windows.indices_in_row(line.number) : Op::at(-1))};
+      BatchedTotals<Op, 1> totals(op, state, accurate_batch(g.taps()));
       for_each_row(band.window, [&](i64 offset, i64 number) POOLTUNE_INLINE {
-        state = add_row(op, state, g, windows, input + line.input + offset, line.number + number);
+        add_row(op, state[0], totals, g, windows, input + line.input + offset,
+                line.number + number);
       });
-      sink.put(state, factor, line.output + first, outputs);
+      if constexpr (kDrifts<Op>) totals.finish();
+      sink.put(state[0], factor, line.output + first, outputs);
     });
   }
 }
@@ -94,24 +98,35 @@ struct Sweeps {
   static constexpr bool kTakesRare = true;
 
   template <class Op>
-  static Sweep<WindowPlan>* general() {
+  static Sweep<WindowPlan>* general(const WindowPlan& /*plan*/) {
     return sweep<Op>;
   }
 };
 
 Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.taps()});
+  return arithmetic_in<Sweeps>(demands_of(problem, {.chain = geometry.taps(), .is_batched = true}))
+      .value();
+}
+
+Effort effort_of(const Geometry& geometry, i64 lanes) {
+  // For each lane.
+  constexpr double kCyclesPerTap = 1;
+  constexpr double kCyclesPerOutput = 5;
+  const double vectors = real(geometry.output_rows()) * vectors_for(geometry.output_row, lanes);
+  const double loads = vectors * real(geometry.taps());
+  return {.loads = loads,
+          .merges = loads,
+          .stores = vectors,
+          .overhead = real(lanes) * (kCyclesPerTap * loads + kCyclesPerOutput * vectors) +
+                      band_cycles(geometry, 1)};
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const i64 lanes = lanes_of(arithmetic_for(problem, geometry));
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  const i64 lanes = lanes_of(arithmetic);
   if (geometry.channels > std::max<i64>(lanes / 4, 1)) return std::nullopt;
-  const double vectors = real(geometry.output_rows()) * vectors_for(geometry.output_row, lanes);
-  const double loads = vectors * real(geometry.taps());
-  const Effort effort{loads, loads, vectors,
-                      real(lanes) * (loads + 5 * vectors) + band_cycles(geometry, 1)};
   return WindowOffer{{.space = {{tile_parameter(geometry)}}, .preferred = {{"tile", 256}}},
-                     effort.total_cycles(arithmetic_for(problem, geometry)),
+                     effort_of(geometry, lanes).cycles(arithmetic),
                      std::max(geometry.output_rows(), ceil_div(geometry.output_row, lanes)),
                      Prefetches::never};
 }

@@ -56,6 +56,8 @@ class Tile {
         vectors_(
             std::min(plan.vectors, ceil_div(plan.geometry.channels - first_channel, Op::kLanes))) {}
 
+  i64 states() const { return (reach_.end - reach_.begin) * block_.rows.count * vectors_; }
+
   HWY_NOINLINE void reduce_rows(const Buffers& buffers, State* scratch) const {
     const ColumnReducer<Op> reducer(Op(plan_.arithmetic), plan_, buffers, block_);
     const i64 vectors = vectors_;
@@ -146,6 +148,7 @@ void reduce_tiles(const Plan& plan, const Buffers& buffers, i64 begin, i64 end) 
     const RowBlock block = plan.tiling.block(plan.geometry, begin, end);
     for (i64 channel = 0; channel < plan.geometry.channels; channel += plan.vectors * Op::kLanes) {
       const Tile<Op> tile(plan, block, channel);
+      assert(tile.states() <= std::ssize(scratch));
       tile.reduce_rows(buffers, scratch);
       tile.reduce_columns(buffers, scratch);
     }
@@ -158,10 +161,16 @@ struct Tasks {
   static constexpr bool kTakesRare = false;
 
   template <class Op>
-  static ShareTask<Plan>* general() {
+  static ShareTask<Plan>* general(const Plan& /*plan*/) {
     return reduce_tiles<Op>;
   }
 };
+
+std::optional<Arithmetic> arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
+  const i64 chain =
+      column_chain(geometry, problem.dtype) + WindowBlock::chain(geometry.width, problem.dtype);
+  return arithmetic_in<Tasks>(demands_of(problem, {.chain = chain}));
+}
 
 // The most output pixels whose inputs fit the scratch.
 i64 tile_pixels(const WalkedAxis& width, const Arithmetic& arithmetic, const Settings& settings) {
@@ -172,6 +181,9 @@ i64 tile_pixels(const WalkedAxis& width, const Arithmetic& arithmetic, const Set
 
 Effort effort_of(const Geometry& geometry, const Arithmetic& arithmetic,
                  const Settings& preferred) {
+  constexpr double kCyclesPerScratchStore = 5;
+  constexpr double kCyclesPerRow = 60;
+  constexpr double kCyclesPerWindowOfABlock = 30;
   const i64 lanes = lanes_of(arithmetic);
   const double row_vectors = real(geometry.output_rows()) * vectors_for(geometry.channels, lanes);
   const double columns = row_vectors * real(geometry.width.in);
@@ -179,15 +191,20 @@ Effort effort_of(const Geometry& geometry, const Arithmetic& arithmetic,
   const double loads = columns * taps_per_window(geometry.height, preferred.at("rows")) *
                        real(geometry.depth.max_taps());
   const double reloads = outputs * taps_per_window(geometry.width, WindowBlock::kMost);
-  const double spills =
-      (5 * (columns + outputs) + reloads) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
-  return {1.5 * loads, loads + reloads + columns + outputs, outputs,
-          spills + real(geometry.output_rows()) *
-                       (60 + 30 * real(geometry.width.out) / real(preferred.at("rows")))};
+  const double scratch = (kCyclesPerScratchStore * (columns + outputs) + reloads) *
+                         (arithmetic.reduction == Reduction::argmax ? 2 : 1);
+  const double blocks = real(geometry.width.out) / real(preferred.at("rows"));
+  return {.loads = kStraddlingLoad * loads,
+          .merges = loads + reloads + columns + outputs,
+          .stores = outputs,
+          .overhead = scratch + real(geometry.output_rows()) *
+                                    (kCyclesPerRow + kCyclesPerWindowOfABlock * blocks)};
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const Arithmetic arithmetic = two_pass_arithmetic(problem, geometry);
+  const std::optional<Arithmetic> found = arithmetic_for(problem, geometry);
+  if (!found) return std::nullopt;
+  const Arithmetic& arithmetic = *found;
   const i64 lanes = lanes_of(arithmetic);
   const auto overlap = [](const Axis& axis) {
     return static_cast<double>(axis.max_taps()) * static_cast<double>(axis.out) /
@@ -197,8 +214,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   // An adaptive window's tap numbers depend on its own size.
   const bool has_even_numbers =
       !geometry.counts_taps || !(geometry.height.adaptive || geometry.width.adaptive);
-  if (arithmetic.is_rare() || geometry.channels < lanes || reuse < 2 || !has_even_numbers ||
-      problem.has_empty_window())
+  if (geometry.channels < lanes || reuse < 2 || !has_even_numbers || problem.has_empty_window())
     return std::nullopt;
   const i64 block_rows =
       geometry.height.dilation > 1
@@ -216,11 +232,11 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
            std::min(width.out, 2 * width.span() / std::max<i64>(width.in / width.out, 1) + 1);
   };
   const Space space{{rows, vectors}, is_roomy};
-  if (space.enumerate().empty()) return std::nullopt;
+  if (space.is_empty()) return std::nullopt;
   const Settings preferred = space.nearest({{"rows", 16}, {"vectors", block_rows > 2 ? 2 : 4}});
   const Effort effort = effort_of(geometry, arithmetic, preferred);
   return WindowOffer{{space, preferred},
-                     effort.total_cycles(arithmetic),
+                     effort.cycles(arithmetic),
                      std::max(geometry.output_rows(), geometry.width.out),
                      Prefetches::from_memory,
                      geometry.channels % lanes == 0};
@@ -228,7 +244,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  const Arithmetic arithmetic = two_pass_arithmetic(problem, geometry);
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry).value();
   const i64 pixels = even_tile(geometry, tile_pixels(geometry.width, arithmetic, settings),
                                settings.at("threads"));
   Plan plan{
@@ -236,8 +252,7 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
   // What comes next is the same place in the next channels, or else further along the row.
   const i64 channels = plan.vectors * lanes_of(arithmetic);
   if (channels < geometry.channels) plan.streaming.ahead = std::min(plan.streaming.ahead, channels);
-  return make_share_kernel<ChooseSweeps<Tasks, Plan, ShareTask<Plan>>>(plan, settings,
-                                                                       plan.tiling.units(geometry));
+  return make_share_kernel<Tasks>(plan, settings, plan.tiling.units(geometry));
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ void sample_blocks(const Kind& problem, const Buffers& buffers, std::byte* scrat
   const i64 channels = shape.images.channels;
   const i64 pixels = shape.images.height * shape.images.width;
   const i64 blocks = ceil_div(channels, kBlock);
-  Sampler<Kind, typename Lanes::Lane> sampler(problem, buffers.second, scratch);
+  Sampler<Kind, typename Lanes::Lane> sampler(problem, buffers, scratch);
   auto* packed = reinterpret_cast<typename Lanes::Vector*>(scratch + shape.scratch_bytes);
   const i64 end = share_begin(shape.images.batch * blocks, tasks, task + 1);
   for (i64 unit = share_begin(shape.images.batch * blocks, tasks, task); unit < end; ++unit) {
@@ -109,7 +109,7 @@ void sample_blocks(const Kind& problem, const Buffers& buffers, std::byte* scrat
     const i64 channel = unit % blocks * kBlock;
     for (i64 vector = 0; vector < kVectors; ++vector) {
       const i64 plane = std::min(channel + vector * Lanes::kLanes, channels - 1);
-      pack<Lanes>(static_cast<const Element*>(buffers.input) + (image * channels + plane) * pixels,
+      pack<Lanes>(buffers.as<const Element>(Role::input) + (image * channels + plane) * pixels,
                   channels - plane, pixels, packed + vector, kVectors);
     }
     // Boxes come in any order of images; points come by image.
@@ -119,7 +119,7 @@ void sample_blocks(const Kind& problem, const Buffers& buffers, std::byte* scrat
       sampler.move_to_item(item);
       sample_item<Lanes, kVectors>(
           sampler, {packed}, shape.places, std::min(kBlock, channels - channel),
-          static_cast<Element*>(buffers.output) + (item * channels + channel) * shape.places);
+          buffers.as<Element>(Role::output) + (item * channels + channel) * shape.places);
     }
   }
 }
@@ -155,11 +155,12 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
       vectors.values.push_back(count);
     }
   }
+  // Transposing pays if a good part of the pixels is sampled. `sample` costs 1.
   const bool is_dense = 16 * shape->items * shape->places >= images.batch * pixels;
   return Offer{
       .space = {{vectors, threads_parameter(limits, images.batch * blocks)}},
       .preferred = {{"vectors", 2}, {"threads", preferred_sampling_threads(limits, *shape)}},
-      .fitness = is_dense ? 30 : 10};
+      .cost = is_dense ? 0.67 : 2};
 }
 
 std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings,
@@ -172,7 +173,7 @@ std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings
 }  // namespace
 
 Family repack_family() {
-  return {"repack", Role::candidate, {"threads", "vectors"}, offer, prepare};
+  return {"repack", Purpose::candidate, {"threads", "vectors"}, offer, prepare};
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

@@ -26,7 +26,7 @@ class RowReader {
 
   HWY_INLINE RowReader(const Op& op, const WindowPlan& plan, const Buffers& buffers, i64 taps)
       : op_(op),
-        input_(static_cast<const typename Op::Element*>(buffers.input)),
+        input_(buffers.as<const typename Op::Element>(Role::input)),
         input_size_(plan.geometry.input_size),
         ahead_(plan.streaming.ahead),
         whole_((taps - 1) / kLanes * kLanes),
@@ -194,20 +194,25 @@ struct Sweeps {
   static constexpr bool kTakesRare = true;
 
   template <class Op>
-  static Sweep<WindowPlan>* general() {
+  static Sweep<WindowPlan>* general(const WindowPlan& /*plan*/) {
     return sweep<Op>;
   }
 };
 
-Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  const i64 vectors_per_row = ceil_div(geometry.width.max_taps(), kVectorBytes / 4);
-  return arithmetic_of(
-      problem, {.chain = geometry.row_taps() + kBatchVectors / 4 + vectors_per_row / kBatchVectors,
-                .packing = Sweeps::kPacking});
+std::optional<Arithmetic> arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
+  constexpr i64 kTailAndFolding = 8;
+  const i64 vectors =
+      ceil_div(geometry.width.max_taps(), kVectorBytes / std::max<i64>(size_of(problem.dtype), 4));
+  const i64 row_chain =
+      std::min(vectors, kBatchVectors) / 4 + vectors / kBatchVectors + kTailAndFolding;
+  return arithmetic_in<Sweeps>(demands_of(problem, {.chain = geometry.row_taps() + row_chain}));
 }
 
 Effort effort_of(const WindowProblem& problem, const Geometry& geometry,
                  const Arithmetic& arithmetic) {
+  constexpr double kFoldingMerges = 2;  // a window
+  constexpr double kCyclesPerWindow = 1.5;
+  constexpr double kCyclesPerSeries = 40;
   const WalkedAxis& width = geometry.width;
   const bool condenses = arithmetic.reduction == Reduction::sum && size_of(problem.dtype) <= 2 &&
                          problem.dtype != DType::f16;
@@ -219,9 +224,11 @@ Effort effort_of(const WindowProblem& problem, const Geometry& geometry,
       window_rows *
       vectors_for(width.max_taps(), condenses ? kVectorBytes / size_of(problem.dtype) : lanes);
   const double series = geometry.output_slice == 1 ? 1 : rows * real(width.runs());
-  return {
-      1.3 * loads, loads + 2 * windows, windows / real(lanes),
-      1.5 * windows + window_rows + 40 * series + band_cycles(geometry, untiled_slices(geometry))};
+  return {.loads = kUnalignedLoad * loads,
+          .merges = loads + kFoldingMerges * windows,
+          .stores = windows / real(lanes),
+          .overhead = kCyclesPerWindow * windows + window_rows + kCyclesPerSeries * series +
+                      band_cycles(geometry, untiled_slices(geometry))};
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
@@ -230,10 +237,10 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
       problem.has_empty_window()) {
     return std::nullopt;
   }
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  const Effort effort = effort_of(problem, geometry, arithmetic);
+  const std::optional<Arithmetic> arithmetic = arithmetic_for(problem, geometry);
+  if (!arithmetic) return std::nullopt;
   return WindowOffer{{},
-                     effort.total_cycles(arithmetic),
+                     effort_of(problem, geometry, *arithmetic).cycles(*arithmetic),
                      std::max(geometry.output_rows(), width.out),
                      Prefetches::always};
 }
@@ -241,7 +248,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
   return make_sweep_kernel<Sweeps>(
-      WindowPlan{geometry, arithmetic_for(problem, geometry), settings}, settings,
+      WindowPlan{geometry, arithmetic_for(problem, geometry).value(), settings}, settings,
       geometry.width.out);
 }
 

@@ -85,15 +85,15 @@ void sample_share(const Kind& problem, const Buffers& buffers, std::byte* scratc
   using Element = typename Lanes::Element;
   const SamplingShape shape = shape_of(problem);
   const i64 channels = shape.images.channels;
-  Sampler<Kind, typename Lanes::Lane> sampler(problem, buffers.second, scratch);
+  Sampler<Kind, typename Lanes::Lane> sampler(problem, buffers, scratch);
   const i64 begin = share_begin(shape.items * shape.places, tasks, task);
   const i64 end = share_begin(shape.items * shape.places, tasks, task + 1);
   for (i64 item = begin / shape.places; item * shape.places < end; ++item) {
     sampler.move_to_item(item);
-    const auto* image =
-        static_cast<const Element*>(buffers.input) +
-        sampler.image_of(item) * channels * shape.images.height * shape.images.width;
-    auto* output = static_cast<Element*>(buffers.output) + item * shape.places * channels;
+    const auto* image = buffers.as<const Element>(Role::input) + sampler.image_of(item) * channels *
+                                                                     shape.images.height *
+                                                                     shape.images.width;
+    auto* output = buffers.as<Element>(Role::output) + item * shape.places * channels;
     const i64 last = std::min(shape.places, end - item * shape.places);
     for (i64 place = std::max<i64>(begin - item * shape.places, 0); place < last; ++place) {
       sampler.move_to_place(place);
@@ -117,8 +117,7 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   const std::optional<SamplingShape> shape = sampling_shape(problem);
   if (!shape) return std::nullopt;
   return Offer{.space = {{threads_parameter(limits, shape->items * shape->places)}},
-               .preferred = {{"threads", preferred_sampling_threads(limits, *shape)}},
-               .fitness = 20};
+               .preferred = {{"threads", preferred_sampling_threads(limits, *shape)}}};
 }
 
 std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings,
@@ -128,7 +127,7 @@ std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings
 
 }  // namespace
 
-Family sample_family() { return {"sample", Role::candidate, {"threads"}, offer, prepare}; }
+Family sample_family() { return {"sample", Purpose::candidate, {"threads"}, offer, prepare}; }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -30,24 +30,30 @@ void run_stage(const SegmentPlan& plan, const Buffers& buffers, void* workspace,
   reducer.reduce_share(task);
 }
 
-struct ChooseStage {
+struct Stages {
   static constexpr Packing kPacking = Packing::batched;
   static constexpr bool kMayNotPack = true;
   static constexpr bool kTakesRare = true;
 
-  template <class Op>
-  static Watched<Stage> with() {
-    // Only the fastest reducers gain from a second version.
-    using Careful = typename Op::Careful;
-    if constexpr (kNeedsWatch<Op> && kIsHot<Op> && !Op::kIndexed)
-      return {run_stage<Op>, run_stage<Careful>};
-    return {run_stage<Careful>};
+  static Watched<Stage> of(const Arithmetic& arithmetic) {
+    Watched<Stage> stages;
+    with_reducer<Stages>(arithmetic, [&]<class Op>() {
+      // Only the fastest reducers gain from a second version.
+      using Careful = typename Op::Careful;
+      if constexpr (kNeedsWatch<Op> && kIsHot<Op> && !Op::kIndexed) {
+        stages = {run_stage<Op>, run_stage<Careful>};
+      } else {
+        stages = {run_stage<Careful>};
+      }
+    });
+    return stages;
   }
 };
 
 Arithmetic arithmetic_for(const Segments& segments, i64 chain) {
-  const bool fills_vector = segments.width * size_of(segments.window.dtype) >= kVectorBytes;
-  return segments.arithmetic(chain, fills_vector ? ChooseStage::kPacking : Packing::none);
+  Demands demands = segments.demands(chain);
+  demands.may_pack = segments.width * size_of(segments.window.dtype) >= kVectorBytes;
+  return arithmetic_in<Stages>(demands).value();
 }
 
 class SegmentKernel : public Kernel {
@@ -62,21 +68,27 @@ class SegmentKernel : public Kernel {
 
   i64 workspace_bytes() const override { return long_.plan.workspace_bytes(); }
 
+  Stretch stretch() const override {
+    return long_.plan.segments.length == 0 ? Stretch::smaller : Stretch::none;
+  }
+
   void run(const Buffers& buffers, const Launch& launch) const override {
     // Whether a sum needs wider lanes depends on the offsets, which are known only now.
-    const bool is_long =
-        long_.plan.arithmetic.lane != short_.plan.arithmetic.lane &&
-        Bounds(long_.plan.segments, buffers).longest() / rows_per_addition_ > kMaxF32Chain;
+    const Segments segments = long_.plan.segments.sized_for(launch);
+    const bool is_long = long_.plan.arithmetic.lane_bytes != short_.plan.arithmetic.lane_bytes &&
+                         Bounds(segments, buffers).longest() / rows_per_addition_ > kMaxF32Chain;
     const Engine& engine = is_long ? long_ : short_;
+    // A task without rows would leave no partial result to join.
+    const SegmentPlan plan{segments, engine.plan.arithmetic, engine.plan.pace,
+                           std::clamp<i64>(segments.rows, 1, engine.plan.tasks)};
     const auto stage = [&](i64 task, bool careful) {
-      (careful ? engine.stages.careful : engine.stages.fast)(engine.plan, buffers, launch.workspace,
-                                                             task);
+      (careful ? engine.stages.careful : engine.stages.fast)(plan, buffers, launch.workspace, task);
     };
     const bool can_lose_nan = engine.stages.careful != nullptr;
-    parallel_for(launch, engine.plan.tasks, [&](i64 task) {
+    parallel_for(launch, plan.tasks, [&](i64 task) {
       run_watched(can_lose_nan, [&](bool careful) { stage(task, careful); });
     });
-    if (engine.plan.tasks > 1) stage(kJoin, can_lose_nan);
+    if (plan.tasks > 1) stage(kJoin, can_lose_nan);
   }
 
  private:
@@ -88,7 +100,7 @@ class SegmentKernel : public Kernel {
   Engine engine_for(const Segments& segments, const Settings& settings, i64 longest) const {
     const Arithmetic arithmetic = arithmetic_for(segments, longest / rows_per_addition_);
     return {{segments, arithmetic, pace_of(settings, arithmetic.dtype), settings.at("threads")},
-            ReducerSwitch<ChooseStage>::call(arithmetic)};
+            Stages::of(arithmetic)};
   }
 
   i64 rows_per_addition_;
@@ -97,6 +109,9 @@ class SegmentKernel : public Kernel {
 };
 
 double cycles_for(const Segments& segments) {
+  constexpr double kCyclesPerTotal = 4;
+  constexpr double kCyclesPerSegment = 40;
+  constexpr double kCyclesToStart = 150;
   const Arithmetic arithmetic = arithmetic_for(segments, 1);
   const i64 lanes = lanes_of(arithmetic);
   const double count = real(segments.count);
@@ -104,9 +119,11 @@ double cycles_for(const Segments& segments) {
   const double loads = segments.width < lanes
                            ? real(segments.rows) / real(lanes / segments.width) + count
                            : real(segments.rows) * vectors_for(segments.width, lanes);
-  return Effort{loads * (segments.width % lanes == 0 ? 0.9 : 1.4), loads, outputs,
-                4 * outputs + 40 * count + 150}
-      .total_cycles(arithmetic);
+  return Effort{.loads = loads * (segments.width % lanes == 0 ? kSequentialLoad : kRaggedLoad),
+                .merges = loads,
+                .stores = outputs,
+                .overhead = kCyclesPerTotal * outputs + kCyclesPerSegment * count + kCyclesToStart}
+      .cycles(arithmetic);
 }
 
 std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
@@ -118,11 +135,13 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
   const i64 vectors =
       segments->width / std::max(lanes_of(arithmetic_for(*segments, 1)), kVectorBytes / 4);
   Offer offer;
-  rate_offer(offer, problem, limits, cycles_for(*segments), segments->rows);
+  const Operands operands = operands_of(problem);
+  rate_offer(offer, operands.bytes(), limits, cycles_for(*segments), segments->rows);
   // The largest batch is always there, since the kernel can go over to wider lanes.
   const i64 typical_rows = segments->rows / segments->count;
   offer_pace(offer, problem, vectors, segments->rows, [&](i64 batch) {
-    return batch == 64 || ((segments->length > 0 ? 1 : 4) * typical_rows / batch <= kMaxF32Chain);
+    return batch == kLargestBatch ||
+           ((segments->length > 0 ? 1 : 4) * typical_rows / batch <= kMaxF32Chain);
   });
   // For narrow rows, "unroll" is how many vectors a short segment may have.
   if (vectors == 0) {
@@ -130,7 +149,7 @@ std::optional<Offer> offer(const Problem& problem, const Limits& limits) {
     offer.space.parameters[1].values = {1, 2, 8};
     offer.preferred["unroll"] = typical < 1 ? 2 : (typical < 8 ? 8 : 1);
   }
-  offer_streaming(offer, problem, limits, Prefetches::from_last_cache, false);
+  offer_streaming(offer, operands, limits, Prefetches::from_last_cache, false);
   return offer;
 }
 
@@ -145,7 +164,7 @@ std::unique_ptr<Kernel> prepare(const Problem& problem, const Settings& settings
 }  // namespace
 
 Family segments_family() {
-  return {"segments", Role::candidate, {"batch", "stream", "threads", "unroll"}, offer, prepare};
+  return {"segments", Purpose::candidate, {"batch", "stream", "threads", "unroll"}, offer, prepare};
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

@@ -1,6 +1,13 @@
 // `shuffle`: for channels-first and other narrow pixels. Contiguous loads reduce a window's rows
 // first; lane shuffles then line up the taps along the width. The shuffles come from a table, so
 // one loop serves every stride, dilation, padding and adaptive window, and borders cost nothing.
+//
+//   two loads    a b c d | e f g h     the window's rows, already reduced
+//   tap 0        a b d f               one shuffle a tap; here kernel 3, stride 2 and padding 1,
+//   tap 1        b c e g               where the first window repeats a tap that it has
+//   tap 2        b d f h               merging the taps gives a vector of outputs
+//
+// window/shuffle_program.h works out the shuffles, and window/shuffle_sweep-inl.h runs them.
 
 #include "kernels/cpu/window/shuffle_program.h"
 
@@ -48,13 +55,12 @@ void sweep_fixed(const Plan& plan, const Band& band, const Buffers& buffers) {
 }
 
 template <class Op, ShuffleShape... kShapes>
-Sweep<Plan>* first_that_fits(const Plan& plan, Sweep<Plan>* otherwise) {
-  const Geometry& g = plan.geometry;
+Sweep<Plan>* first_that_fits(const Geometry& g, i64 loads, Sweep<Plan>* otherwise) {
   const bool shares_a_row = g.depth.max_taps() == 1 && !g.height.adaptive &&
                             g.height.dilation == 1 && g.height.stride + 1 == g.height.max_taps();
   for (const auto& [shape, sweep] : {std::pair(kShapes, &sweep_fixed<Op, kShapes>)...}) {
-    if (shape.loads == plan.loads && shape.rows == g.row_taps() &&
-        shape.taps == g.width.max_taps() && (!shape.carries || shares_a_row)) {
+    if (shape.loads == loads && shape.rows == g.row_taps() && shape.taps == g.width.max_taps() &&
+        (!shape.carries || shares_a_row)) {
       return sweep;
     }
   }
@@ -66,66 +72,82 @@ struct Sweeps {
   static constexpr bool kTakesRare = false;
 
   template <class Op>
-  static Sweep<Plan>* general() {
+  static Sweep<Plan>* general(const Plan& /*plan*/) {
     return sweep_any<Op>;
   }
 
-  // The windows that nearly all models use. Each costs build time, so f32 has the most.
   template <class Op>
   static Sweep<Plan>* best(const Plan& plan) {
+    Sweep<Plan>* sweep = unrolled<Op>(plan.geometry, plan.loads);
+    return sweep != nullptr ? sweep : sweep_any<Op>;
+  }
+
+  // The windows that nearly all models use; null for others. Each costs build time, so f32 has the
+  // most.
+  template <class Op>
+  static Sweep<Plan>* unrolled(const Geometry& geometry, i64 loads) {
     using Shape = ShuffleShape;
-    Sweep<Plan>* sweep = sweep_any<Op>;
+    Sweep<Plan>* sweep = nullptr;
     if constexpr (has_single_loads(Op::kType, sizeof(typename Op::Lane)))
-      sweep = first_that_fits<Op, Shape{1, 3, 3}, Shape{2, 3, 3}>(plan, sweep);
+      sweep = first_that_fits<Op, Shape{1, 3, 3}, Shape{2, 3, 3}>(geometry, loads, sweep);
     if constexpr (has_single_loads(Op::kType, sizeof(typename Op::Lane)) && !Op::kIndexed) {
       sweep = first_that_fits<Op, Shape{1, 2, 2}, Shape{1, 4, 2}, Shape{2, 4, 2}, Shape{2, 1, 2},
-                              Shape{2, 1, 3}, Shape{2, 1, 4}>(plan, sweep);
+                              Shape{2, 1, 3}, Shape{2, 1, 4}>(geometry, loads, sweep);
     }
-    if constexpr (!Op::kIndexed) sweep = first_that_fits<Op, Shape{2, 3, 3, true}>(plan, sweep);
+    if constexpr (!Op::kIndexed)
+      sweep = first_that_fits<Op, Shape{2, 3, 3, true}>(geometry, loads, sweep);
     if constexpr (!Op::kIndexed || Op::kType == DType::f32)
-      sweep = first_that_fits<Op, Shape{2, 2, 2}>(plan, sweep);
+      sweep = first_that_fits<Op, Shape{2, 2, 2}>(geometry, loads, sweep);
     return sweep;
   }
 };
 
-struct ChooseFactor {
-  static constexpr Packing kPacking = Packing::none;
-  static constexpr bool kTakesRare = false;
+std::optional<Arithmetic> arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
+  return arithmetic_in<Sweeps>(
+      demands_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps()}));
+}
 
-  template <class Op>
-  static auto with() -> double (*)(double) {
-    return [](double divisor) HWY_ATTR -> double { return hn::GetLane(Op::factor(divisor)); };
-  }
-};
-
-Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps(),
-                                 .packing = Sweeps::kPacking});
+template <class Op>
+double factor_of(double divisor) {
+  return hn::GetLane(Op::factor(divisor));
 }
 
 Effort effort_of(const Geometry& geometry, const Arithmetic& arithmetic, double steps_per_row,
                  i64 preferred_loads) {
+  constexpr double kCyclesPerWalk = 12;
+  constexpr double kCyclesPerUnrolledPick = 0.3;
+  constexpr double kCyclesPerLoopedStep = 3;  // and one for each row and pick
   const double steps = real(geometry.output_rows()) * steps_per_row;
   const double walks =
       geometry.height.out == 1 ? 0 : real(geometry.slices * geometry.depth.out) * steps_per_row;
   const double rows = real(geometry.row_taps());
   const double picks =
       steps * real(geometry.width.max_taps()) * (arithmetic.reduction == Reduction::argmax ? 2 : 1);
-  const bool is_unrolled =
-      geometry.row_taps() <= 4 && geometry.width.max_taps() >= 2 && geometry.width.max_taps() <= 3;
-  return {1.3 * steps * rows * real(preferred_loads), steps * rows * real(preferred_loads) + picks,
-          steps, 12 * walks + (is_unrolled ? 0.3 * picks : picks + steps * (rows + 3))};
+  bool is_unrolled = false;
+  with_reducer<Sweeps>(arithmetic, [&]<class Op>() {
+    if constexpr (kIsHot<Op>)
+      is_unrolled = Sweeps::unrolled<Op>(geometry, preferred_loads) != nullptr;
+  });
+  const double loads = steps * rows * real(preferred_loads);
+  const double loops =
+      is_unrolled ? kCyclesPerUnrolledPick * picks : picks + steps * (rows + kCyclesPerLoopedStep);
+  return {.loads = kUnalignedLoad * loads,
+          .merges = loads + picks,
+          .stores = steps,
+          .overhead = kCyclesPerWalk * walks + loops};
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
+  const std::optional<Arithmetic> found = arithmetic_for(problem, geometry);
+  if (!found) return std::nullopt;
+  const Arithmetic& arithmetic = *found;
   const i64 lanes = lanes_of(arithmetic);
   // An adaptive window's tap numbers depend on its own width, which the table does not hold.
-  if (arithmetic.is_rare() || geometry.channels >= lanes || problem.has_empty_window() ||
+  if (geometry.channels >= lanes || problem.has_empty_window() ||
       (geometry.counts_taps && geometry.width.adaptive)) {
     return std::nullopt;
   }
-  const i64 single = has_single_loads(problem.dtype, arithmetic.lane_bytes()) && is_hot(arithmetic)
+  const i64 single = has_single_loads(problem.dtype, arithmetic.lane_bytes) && is_hot(arithmetic)
                          ? ShuffleProgram::outputs_per_step(geometry, lanes, 1)
                          : 0;
   const i64 paired = ShuffleProgram::outputs_per_step(geometry, lanes, 2);
@@ -148,7 +170,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   return WindowOffer{
       {.space = {{loads, tile}},
        .preferred = {{"loads", preferred_loads}, {"tile", preferred_tile}}},
-      effort.total_cycles(arithmetic) +
+      effort.cycles(arithmetic) +
           band_cycles(geometry, preferred_tile / (geometry.depth.out * geometry.height.out)),
       geometry.output_rows() * ceil_div(geometry.output_row, 64 * lanes),
       geometry.height.out > 8 && preferred_tile > 1 ? Prefetches::always
@@ -158,12 +180,13 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  const WindowPlan window{geometry, arithmetic_for(problem, geometry), settings};
+  const WindowPlan window{geometry, arithmetic_for(problem, geometry).value(), settings};
   const i64 loads = settings.at("loads");
   const i64 tile = settings.at("tile");
+  double (*factor)(double) = nullptr;
+  with_reducer<Sweeps>(window.arithmetic, [&]<class Op>() { factor = factor_of<Op>; });
   Plan plan{window, loads, tile,
-            ShuffleProgram(window, lanes_of(window.arithmetic), loads,
-                           ReducerSwitch<ChooseFactor>::call(window.arithmetic))};
+            ShuffleProgram(window, lanes_of(window.arithmetic), loads, factor)};
   // With one step to a row, a walk down the rows is in memory order.
   plan.lookahead =
       Lookahead(window, plan.program.vectors(), tile > 1 && plan.program.vectors() > 1 ? tile : 0);

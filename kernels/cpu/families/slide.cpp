@@ -1,6 +1,14 @@
 // `slide`: for small, overlapping windows over wide pixels. A few output rows slide along the width
 // together. Their input rows are read once, in memory order, and the last columns' results wait in
 // a ring in the first-level cache, so a 3×3 window costs under two loads from further away.
+//
+//                x−2  x−1   x
+//   input rows    ·    ·    █     Only column x is loaded. It is reduced for each of the group's
+//                 ·    ·    █     output rows, merged with the two columns that wait in the ring,
+//                 ·    ·    █     and then takes the place of the older one.
+//   ring         [kept][kept] ──▶ the window that ends at x
+//
+// The loops are in window/slider-inl.h.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/families/slide.cpp"
@@ -46,18 +54,9 @@ bool fits(const SlideShape& shape, const Geometry& g) {
   return axis_fits(g.height) && axis_fits(g.width);
 }
 
-// Each reducer costs build time. Left out are indices of other types than f32, and 8-bit sums too
-// long for 16 bits.
-constexpr bool is_built(DType dtype, i64 lane_bytes, bool is_indexed) {
-  const bool is_byte = dtype == DType::i8 || dtype == DType::u8;
-  return is_hot(dtype, lane_bytes) &&
-         (is_indexed ? dtype == DType::f32 : !is_byte || lane_bytes < 4);
-}
-
 template <class Op, bool kFast, size_t kIndex = 0>
 ShareTask<SlidePlan>* task_for(const SlidePlan& plan) {
-  if constexpr (kIndex < kShapes.size() &&
-                is_built(Op::kType, sizeof(typename Op::Lane), Op::kIndexed)) {
+  if constexpr (kIndex < kShapes.size()) {
     constexpr SlideShape kShape = kShapes[kIndex];
     if constexpr (kFast || kIndex == 0 || kShapes[kIndex - 1].rows >= kShape.rows) {
       if (fits(kShape, plan.geometry) && (!kFast || kShape.rows == plan.rows))
@@ -68,23 +67,36 @@ ShareTask<SlidePlan>* task_for(const SlidePlan& plan) {
   return nullptr;
 }
 
-struct ChooseTask {
+struct Tasks {
   static constexpr Packing kPacking = Packing::pairs;
   static constexpr bool kTakesRare = false;
+  // Each reducer costs build time. Left out are indices of other types than f32, and 8-bit sums too
+  // long for 16 bits.
+  template <class Op>
+  static constexpr bool kTakes = kIsHot<Op> && (Op::kIndexed ? Op::kType == DType::f32
+                                                             : sizeof(typename Op::Element) > 1 ||
+                                                                   sizeof(typename Op::Lane) < 4);
 
   template <class Op>
-  static Watched<ShareTask<SlidePlan>> with(const SlidePlan& plan) {
-    if constexpr (kNeedsWatch<Op>)
-      return {task_for<Op, true>(plan), task_for<typename Op::Careful, false>(plan)};
-    return {task_for<Op, true>(plan)};
+  static ShareTask<SlidePlan>* general(const SlidePlan& plan) {
+    return task_for<Op, false>(plan);
+  }
+
+  template <class Op>
+  static ShareTask<SlidePlan>* best(const SlidePlan& plan) {
+    return task_for<Op, true>(plan);
   }
 };
 
-Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.taps(), .packing = ChooseTask::kPacking});
+std::optional<Arithmetic> arithmetic_for(const WindowProblem& problem, const Geometry& geometry) {
+  const i64 chain =
+      geometry.depth.max_taps() + geometry.height.max_taps() + geometry.width.max_taps();
+  return arithmetic_in<Tasks>(demands_of(problem, {.chain = chain}));
 }
 
 Effort effort_of(const Geometry& geometry, i64 lanes, i64 group) {
+  constexpr double kCyclesPerRingStore = 0.5;
+  constexpr double kCyclesPerGroup = 150;
   const WalkedAxis& width = geometry.width;
   const double groups = real(geometry.slices * geometry.depth.out) *
                         vectors_for(geometry.height.out, group) *
@@ -93,16 +105,18 @@ Effort effort_of(const Geometry& geometry, i64 lanes, i64 group) {
   const double loads =
       columns * real(((group - 1) * width.stride + width.kernel) * geometry.depth.max_taps());
   const double outputs = groups * real(width.out * group);
-  return {loads * (geometry.channels % lanes == 0 ? 1 : 1.5), loads + outputs * real(width.kernel),
-          outputs,
-          0.5 * columns * real(group) + 150 * groups / vectors_for(geometry.channels, lanes)};
+  return {.loads = loads * (geometry.channels % lanes == 0 ? 1 : kStraddlingLoad),
+          .merges = loads + outputs * real(width.kernel),
+          .stores = outputs,
+          .overhead = kCyclesPerRingStore * columns * real(group) +
+                      kCyclesPerGroup * groups / vectors_for(geometry.channels, lanes)};
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry);
-  const i64 lanes = lanes_of(arithmetic);
-  if (!is_built(problem.dtype, arithmetic.lane_bytes(), problem.indices != IndexKind::none) ||
-      geometry.channels < lanes || problem.has_empty_window()) {
+  const std::optional<Arithmetic> arithmetic = arithmetic_for(problem, geometry);
+  if (!arithmetic) return std::nullopt;
+  const i64 lanes = lanes_of(*arithmetic);
+  if (geometry.channels < lanes || problem.has_empty_window()) {
     return std::nullopt;
   }
   Parameter rows{"rows", {}};
@@ -113,7 +127,7 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& g
   const i64 group = geometry.height.out > 2 && geometry.width.stride == 1 ? 4 : rows.values.front();
   const Effort effort = effort_of(geometry, lanes, group);
   return WindowOffer{{.space = {{rows}}, .preferred = {{"rows", group}}},
-                     effort.total_cycles(arithmetic),
+                     effort.cycles(*arithmetic),
                      geometry.output_rows(),
                      Prefetches::from_memory,
                      geometry.channels % lanes == 0};
@@ -124,11 +138,11 @@ std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& ge
   const WalkedAxis& depth = geometry.depth;
   const bool shares_layers = depth.max_taps() * depth.out > depth.in &&
                              geometry.slices * geometry.height.out >= 4 * settings.at("threads");
-  const SlidePlan plan{{geometry, arithmetic_for(problem, geometry), settings},
+  const SlidePlan plan{{geometry, arithmetic_for(problem, geometry).value(), settings},
                        settings.at("rows"),
                        shares_layers ? depth.out : 1};
 
-  return make_share_kernel<ChooseTask>(plan, settings, geometry.output_rows() / plan.layers);
+  return make_share_kernel<Tasks>(plan, settings, geometry.output_rows() / plan.layers);
 }
 
 }  // namespace

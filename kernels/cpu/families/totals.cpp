@@ -23,7 +23,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
   const Geometry& g = plan.geometry;
   const Op op(plan.arithmetic);
   const Sink<Op> sink = sink_for(op, plan, buffers);
-  const auto* input = static_cast<const typename Op::Element*>(buffers.input);
+  const auto* input = buffers.as<const typename Op::Element>(Role::input);
   typename Op::State states[kMaxTotals + 1];
   for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
     for (i64 column = band.column_begin; column < band.column_end;) {
@@ -54,38 +54,56 @@ struct Sweeps {
   static constexpr bool kTakesRare = false;
 
   template <class Op>
-  static Sweep<Plan>* general() {
+  static Sweep<Plan>* general(const Plan& /*plan*/) {
     return sweep<Op>;
   }
 };
 
-Arithmetic arithmetic_for(const WindowProblem& problem, const Geometry& geometry, i64 batch) {
-  return arithmetic_of(problem,
-                       {.chain = geometry.row_taps() * ceil_div(geometry.width.max_taps(), batch),
-                        .packing = Sweeps::kPacking});
+// Nothing if there is no loop for the problem, or none that sums accurately in such batches.
+std::optional<Arithmetic> arithmetic_for(const WindowProblem& problem, const Geometry& geometry,
+                                         i64 batch) {
+  const i64 taps = geometry.width.max_taps();
+  const i64 batches = geometry.row_taps() * ceil_div(taps, batch);
+  // Streams take the taps that are left over one by one.
+  const i64 singles = batch <= 8 ? geometry.row_taps() * (taps % 4) : 0;
+  return arithmetic_in<Sweeps>(
+      demands_of(problem, {.chain = std::min(taps, batch) + batches + singles}));
+}
+
+Effort effort_of(const Geometry& geometry, i64 lanes) {
+  constexpr double kCyclesPerTotal = 2;  // to load and store one, for each row and at the end
+  constexpr double kCyclesPerWindow = 40;
+  constexpr double kCyclesPerRow = 20;
+  const double windows = real(geometry.output_rows() * geometry.width.out);
+  const double outputs = windows * vectors_for(geometry.channels, lanes);
+  const double rows = real(geometry.row_taps());
+  const double loads = outputs * rows * real(geometry.width.max_taps());
+  return {.loads = loads * (geometry.channels % lanes == 0 ? kSequentialLoad : kRaggedLoad),
+          .merges = loads,
+          .stores = outputs,
+          .overhead = kCyclesPerTotal * outputs * (rows + 1) +
+                      windows * (kCyclesPerWindow + kCyclesPerRow * rows)};
 }
 
 std::optional<WindowOffer> offer(const WindowProblem& problem, const Geometry& geometry) {
-  const i64 vectors = geometry.channels / lanes_of(arithmetic_for(problem, geometry, 64));
   const WalkedAxis& width = geometry.width;
-  if (vectors == 0 || width.max_taps() < 4 || problem.has_empty_window()) return std::nullopt;
+  const std::optional<Arithmetic> arithmetic = arithmetic_for(problem, geometry, kLargestBatch);
+  if (!arithmetic || width.max_taps() < 4 || problem.has_empty_window()) return std::nullopt;
+  const i64 lanes = lanes_of(*arithmetic);
+  const i64 vectors = geometry.channels / lanes;
+  if (vectors == 0) return std::nullopt;
   Offer offer;
   offer_pace(offer, problem, vectors, width.max_taps(),
-             [&](i64 batch) { return !arithmetic_for(problem, geometry, batch).is_rare(); });
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry, 64);
-  const double windows = real(geometry.output_rows() * width.out);
-  const double outputs = windows * vectors_for(geometry.channels, lanes_of(arithmetic));
-  const double rows = real(geometry.row_taps());
-  const double loads = outputs * rows * real(width.max_taps());
-  const Effort effort{loads * (geometry.channels % lanes_of(arithmetic) == 0 ? 0.9 : 1.4), loads,
-                      outputs, 2 * outputs * (rows + 1) + windows * (40 + 20 * rows)};
-  return WindowOffer{offer, effort.total_cycles(arithmetic),
-                     geometry.output_rows() * width.out * ceil_div(vectors, kMostColumns)};
+             [&](i64 batch) { return arithmetic_for(problem, geometry, batch).has_value(); });
+  return WindowOffer{
+      .offer = offer,
+      .cycles = effort_of(geometry, lanes).cycles(*arithmetic),
+      .work_units = geometry.output_rows() * width.out * ceil_div(vectors, kMostColumns)};
 }
 
 std::unique_ptr<Kernel> prepare(const WindowProblem& problem, const Geometry& geometry,
                                 const Settings& settings) {
-  const Arithmetic arithmetic = arithmetic_for(problem, geometry, settings.at("batch"));
+  const Arithmetic arithmetic = arithmetic_for(problem, geometry, settings.at("batch")).value();
   const i64 vectors = geometry.channels / lanes_of(arithmetic);
   return make_sweep_kernel<Sweeps>(
       Plan{{geometry, arithmetic, settings}, pace_of(settings, problem.dtype), vectors}, settings,

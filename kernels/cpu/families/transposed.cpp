@@ -2,6 +2,10 @@
 // tensor. A vector's worth of them are interleaved in scratch, pooled there as wide pixels by the
 // family that suits those best, and taken apart again. So every lane is at work, whatever the
 // window and however short the rows.
+//
+//   planes    A0 A1 A2 …            scratch   A0 B0 C0 D0 | A1 B1 C1 D1 | A2 …
+//             B0 B1 B2 …    ──▶               one vector a pixel
+//             C0 …, D0 …
 
 #include <bit>
 
@@ -93,18 +97,18 @@ class TransposedKernel : public Kernel {
     std::byte* const output = scratch + g.scratch_bytes(g.input * g.element_bytes);
     std::byte* const indices = output + g.scratch_bytes(g.output * g.element_bytes);
     const auto* input =
-        static_cast<const std::byte*>(buffers.input) + image * g.input * g.element_bytes;
+        buffers.as<const std::byte>(Role::input) + image * g.input * g.element_bytes;
     transposes(g.element_bytes)
         .interleave(
             input, scratch, g.lanes, g.depth * g.input,
             prefetches_ && is_followed ? input + g.size() * g.input * g.element_bytes : nullptr);
-    inner_->run({.input = scratch, .output = output, .indices = indices}, {});
+    inner_->run({{Role::input, scratch}, {Role::output, output}, {Role::indices, indices}}, {});
     const auto take_apart = [&](const std::byte* from, void* tensor, i64 bytes) {
       transposes(bytes).take_apart(from, static_cast<std::byte*>(tensor) + image * g.output * bytes,
                                    g.lanes, g.depth * g.output);
     };
-    take_apart(output, buffers.output, g.element_bytes);
-    if (g.index_bytes > 0) take_apart(indices, buffers.indices, g.index_bytes);
+    take_apart(output, buffers[Role::output], g.element_bytes);
+    if (g.index_bytes > 0) take_apart(indices, buffers[Role::indices], g.index_bytes);
   }
 
   const Transposes& transposes(i64 element_bytes) const {
@@ -128,16 +132,22 @@ std::optional<WindowOffer> offer(const WindowProblem& problem, std::span<const F
       grouping.workspace_bytes() > kMostScratchBytes) {
     return std::nullopt;
   }
-  const WindowProblem inner = interleaved(problem, grouping);
-  const double inner_cycles = cycles_of(Catalog(wide, inner, {}).entries().front().offer, inner);
   // Smaller elements take more shuffles, and a larger scratch is further away.
+  constexpr double kCyclesPerVector = 3.2;
+  constexpr double kCyclesPerVectorOfBytes = 5;
+  constexpr double kCyclesPerFarVector = 2.5;
+  constexpr double kCyclesPerGroup = 200;
+  const WindowProblem inner = interleaved(problem, grouping);
+  const double bytes = operands_of(inner).bytes();
+  const double pooling =
+      Catalog(wide, inner, {}).entries().front().offer.cost - memory_cycles(bytes);
   const double per_vector =
-      (grouping.element_bytes == 1 ? 5 : 3.2) + (grouping.workspace_bytes() > 64 << 10 ? 2.5 : 0);
-  const double vectors = tensors_of(inner).bytes() / real(vector_bytes);
-  return WindowOffer{
-      {},
-      vectors_for(grouping.images, grouping.size()) * (inner_cycles + per_vector * vectors + 200),
-      grouping.images / grouping.size()};
+      (grouping.element_bytes == 1 ? kCyclesPerVectorOfBytes : kCyclesPerVector) +
+      (grouping.workspace_bytes() > 64 << 10 ? kCyclesPerFarVector : 0);
+  const double per_group = pooling + per_vector * bytes / real(vector_bytes) + kCyclesPerGroup;
+  return WindowOffer{{},
+                     vectors_for(grouping.images, grouping.size()) * per_group,
+                     grouping.images / grouping.size()};
 }
 
 }  // namespace

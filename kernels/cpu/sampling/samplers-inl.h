@@ -79,8 +79,8 @@ class Sampler;
 template <class Lane>
 class Sampler<BilinearProblem, Lane> {
  public:
-  Sampler(const BilinearProblem& problem, const void* coordinates, void* /*scratch*/)
-      : all_(static_cast<const Lane*>(coordinates)),
+  Sampler(const BilinearProblem& problem, const Buffers& buffers, void* /*scratch*/)
+      : all_(buffers.as<const Lane>(Role::coordinates)),
         points_(problem.points),
         width_(problem.images.width),
         max_y_(problem.max_y),
@@ -130,9 +130,9 @@ class Sampler<BilinearProblem, Lane> {
 template <class Lane>
 class Sampler<RoiAlignProblem, Lane> {
  public:
-  Sampler(const RoiAlignProblem& problem, const void* boxes, void* scratch)
+  Sampler(const RoiAlignProblem& problem, const Buffers& buffers, void* scratch)
       : problem_(problem),
-        boxes_(static_cast<const Lane*>(boxes)),
+        boxes_(buffers.as<const Lane>(Role::boxes)),
         bins_(static_cast<Bin*>(scratch)),
         is_max_(problem.reduce == RoiReduction::max) {}
 

@@ -47,9 +47,13 @@ class SamplingKernel : public Kernel {
 
   i64 workspace_bytes() const override { return tasks_ * scratch_bytes_; }
 
+  Stretch stretch() const override { return Stretch::smaller; }
+
   void run(const Buffers& buffers, const Launch& launch) const override {
+    const Kind problem =
+        launch.sizes != nullptr ? std::get<Kind>(resized(problem_, *launch.sizes)) : problem_;
     parallel_for(launch, tasks_, [&](i64 task) {
-      task_(problem_, buffers, static_cast<std::byte*>(launch.workspace) + task * scratch_bytes_,
+      task_(problem, buffers, static_cast<std::byte*>(launch.workspace) + task * scratch_bytes_,
             task, tasks_);
     });
   }

@@ -62,12 +62,12 @@ class SegmentReducer {
 
   SegmentReducer(const SegmentPlan& plan, const Buffers& buffers, void* workspace)
       : op_(plan.arithmetic),
-        sink_(op_, plan.arithmetic, buffers.output, buffers.indices),
+        sink_(op_, plan.arithmetic, buffers[Role::output], buffers[Role::indices]),
         plan_(plan),
         segments_(plan.segments),
         buffers_(buffers),
         bounds_(plan.segments, buffers),
-        input_(static_cast<const typename Op::Element*>(buffers.input)),
+        input_(buffers.as<const typename Op::Element>(Role::input)),
         workspace_(static_cast<std::byte*>(workspace)),
         width_(plan.segments.width),
         vectors_(plan.vectors()),
@@ -208,8 +208,9 @@ class SegmentReducer {
       from += step;
       return state;
     };
+    const i64 batch_steps = std::max(kNarrowBatch, kDrifts<Op> ? accurate_batch(end - from) : 0);
     while (end - from > step) {
-      const i64 stop = std::min(from + kNarrowBatch * step, end - step);
+      const i64 stop = std::min(from + batch_steps * step, end - step);
       State batch = next();
       while (from < stop) batch = op_.merge(batch, next());
       total = op_.merge(total, batch);

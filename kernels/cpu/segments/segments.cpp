@@ -1,5 +1,6 @@
 #include "kernels/cpu/segments/segments.h"
 
+#include <cassert>
 #include <cstring>
 
 #include "kernels/cpu/window/geometry.h"
@@ -45,22 +46,32 @@ std::optional<Segments> Segments::of(const Problem& problem) {
   return std::nullopt;
 }
 
-Arithmetic Segments::arithmetic(i64 chain, Packing packing) const {
-  Arithmetic arithmetic = arithmetic_of(window, {chain, packing});
-  arithmetic.negated = reduce == SequenceReduction::min;
-  return arithmetic;
+Demands Segments::demands(i64 chain) const {
+  Demands demands = demands_of(window, {.chain = chain, .is_batched = true}).value();
+  demands.negated = reduce == SequenceReduction::min;
+  return demands;
+}
+
+Segments Segments::sized_for(const Launch& launch) const {
+  Segments sized = *this;
+  if (launch.sizes != nullptr) {
+    assert(length == 0 && launch.sizes->count <= rows);
+    sized.count = launch.sizes->batch;
+    sized.rows = launch.sizes->count;
+  }
+  return sized;
 }
 
 void Segments::pad(const Buffers& buffers, i64 segment) const {
   const i64 size = size_of(window.dtype);
-  auto* row = static_cast<std::byte*>(buffers.output) + segment * width * size;
+  auto* row = buffers.as<std::byte>(Role::output) + segment * width * size;
   std::memcpy(row, pad_element.data(), size);
   for (i64 filled = size; filled < width * size; filled *= 2) {
     std::memcpy(row + filled, row, std::min(filled, width * size - filled));
   }
   if (window.indices == IndexKind::none) return;
   const i64 row_bytes = width * size_of(window.index_dtype);
-  std::memset(static_cast<std::byte*>(buffers.indices) + segment * row_bytes, 0xff, row_bytes);
+  std::memset(buffers.as<std::byte>(Role::indices) + segment * row_bytes, 0xff, row_bytes);
 }
 
 i64 Bounds::first_from(i64 row) const {

@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/arithmetic.h"
 #include "kernels/problem/problem.h"
+#include "kernels/schedule/family.h"
 
 namespace pooltune::cpu {
 
@@ -14,8 +15,11 @@ struct Segments {
   // Nothing if the problem is not of this kind.
   static std::optional<Segments> of(const Problem& problem);
 
-  // In lanes that keep a sum of `chain` additions right.
-  Arithmetic arithmetic(i64 chain, Packing packing) const;
+  // For a sum of `chain` additions.
+  Demands demands(i64 chain) const;
+
+  // Those of a launch, which may have fewer sequences and rows.
+  Segments sized_for(const Launch& launch) const;
   double divisor(i64 rows_in_segment) const {
     if (length > 0) return static_cast<double>(window.divisor);
     const auto real_length = static_cast<double>(rows_in_segment);
@@ -28,7 +32,7 @@ struct Segments {
   i64 count = 0;
   i64 rows = 0;
   i64 width = 0;
-  i64 length = 0;  // of every segment; 0 if the offsets are the second input
+  i64 length = 0;  // of every segment; 0 if the offsets are an input
 
   // The operator, as if all rows were one window.
   WindowProblem window;
@@ -40,7 +44,7 @@ struct Segments {
 class Bounds {
  public:
   Bounds(const Segments& segments, const Buffers& buffers)
-      : offsets_(segments.length == 0 ? static_cast<const i64*>(buffers.second) : nullptr),
+      : offsets_(segments.length == 0 ? buffers.as<const i64>(Role::offsets) : nullptr),
         length_(segments.length),
         count_(segments.count) {}
 

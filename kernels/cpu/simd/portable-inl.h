@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 #include <limits>
 #include <utility>
@@ -44,6 +45,7 @@ HWY_NOINLINE inline void copy_bytes(void* to, const void* from, size_t count) {
 // The first `count` lanes, which are no more than a vector has; the others are zero.
 template <class D>
 HWY_INLINE hn::Vec<D> load_first(D tag, const hn::TFromD<D>* from, i64 count) {
+  assert(count >= 0 && count <= lanes_of(tag));
   using Lane = hn::TFromD<D>;
   if constexpr (kHasMaskedAccess<Lane>) {
     return hn::MaskedLoad(hn::FirstN(tag, count), tag, from);
@@ -56,6 +58,7 @@ HWY_INLINE hn::Vec<D> load_first(D tag, const hn::TFromD<D>* from, i64 count) {
 
 template <class D>
 HWY_INLINE void store_first(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, i64 count) {
+  assert(count >= 0 && count <= lanes_of(tag));
   using Lane = hn::TFromD<D>;
   if constexpr (kHasMaskedAccess<Lane>) {
     hn::BlendedStore(vector, hn::FirstN(tag, count), tag, to);

@@ -31,6 +31,11 @@ constexpr bool is_hot(DType dtype, i64 lane_bytes) {
 template <class Op>
 constexpr bool kIsHot = is_hot(Op::kType, sizeof(typename Op::Lane));
 
+// Whether its lanes are no more precise than its results, so that a long chain of additions shows.
+template <class Op>
+constexpr bool kDrifts = !Op::kSelects && sizeof(typename Op::Element) >= 4 &&
+                         sizeof(typename Op::Element) == sizeof(typename Op::Lane);
+
 // Types and defaults that all reducers share. A State is `kPartCount` vectors, which families may
 // shuffle or spill without knowing what they hold.
 template <DType kElementType, class LaneT, int kPartCount, int kPerLane = 1>
@@ -151,14 +156,20 @@ struct ArgMaximum : Reducer<kType, Lane, 2> {
       Vector top = best.part[0];
       POOLTUNE_UNROLL
       for (size_t i = 1; i < kCount; ++i) top = hn::Max(top, states[i].part[0]);
-      Indices first = Base::at(std::numeric_limits<typename Base::Index>::max());
+      // The value goes with its index, since +0 and −0 are equal but not the same.
+      const auto is_top = [&](State state) POOLTUNE_INLINE {
+        return hn::RebindMask(IndexTag(), hn::Eq(state.part[0], top));
+      };
+      Vector value = best.part[0];
+      Indices first = hn::IfThenElse(is_top(best), indices(best),
+                                     Base::at(std::numeric_limits<typename Base::Index>::max()));
       POOLTUNE_UNROLL
-      for (size_t i = 0; i < kCount; ++i) {
-        const Indices own = indices(states[i]);
-        first = hn::IfThenElse(hn::RebindMask(IndexTag(), hn::Eq(states[i].part[0], top)),
-                               i == 0 ? own : hn::Min(first, own), first);
+      for (size_t i = 1; i < kCount; ++i) {
+        const auto is_first = hn::And(is_top(states[i]), hn::Lt(indices(states[i]), first));
+        first = hn::IfThenElse(is_first, indices(states[i]), first);
+        value = hn::IfThenElse(hn::RebindMask(Tag(), is_first), states[i].part[0], value);
       }
-      return lift(top, first);
+      return lift(value, first);
     }
   }
   static HWY_INLINE Vector finish(State state, Vector /*factor*/) { return state.part[0]; }
@@ -273,6 +284,43 @@ struct GeneralNorm : Reducer<kType, double, 2> {
 
  private:
   double p_;
+};
+
+// `kCount` running totals that take their terms `batch` at a time, which keeps long sums accurate.
+template <class Op, int kCount>
+class BatchedTotals {
+ public:
+  using State = typename Op::State;
+
+  // Terms are merged into `open`, which starts empty.
+  HWY_INLINE BatchedTotals(const Op& op, State (&open)[kCount], i64 batch)
+      : op_(op), open_(open), batch_(batch), left_(batch) {
+    POOLTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) closed_[i] = open[i];
+  }
+
+  HWY_INLINE void count_term() {
+    if (--left_ > 0) return;
+    left_ = batch_;
+    POOLTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      closed_[i] = op_.merge(closed_[i], open_[i]);
+      open_[i] = Op::start(Op::at(0));
+    }
+  }
+
+  // Leaves the whole totals in `open`.
+  HWY_INLINE void finish() {
+    POOLTUNE_UNROLL
+    for (int i = 0; i < kCount; ++i) open_[i] = op_.merge(closed_[i], open_[i]);
+  }
+
+ private:
+  State closed_[kCount];
+  const Op& op_;
+  State (&open_)[kCount];
+  i64 batch_;
+  i64 left_;
 };
 
 // The State of no inputs; it loses every tie.

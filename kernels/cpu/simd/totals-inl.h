@@ -20,6 +20,8 @@ constexpr i64 kMaxTotals = 128;
 // As many vectors as the registers hold.
 constexpr i64 kMostColumns = kVectorBytes == 64 ? 16 : 12;
 
+constexpr i64 kLargestBatch = 64;
+
 // The order of the loads: `batch` rows at a time across all columns, `unroll` vectors side by side.
 // At an `unroll` of 1, a batch's rows are far apart, so that each is followed by its neighbour in
 // memory. Prefetchers follow such long streams at twice the speed of short ones.
@@ -37,10 +39,10 @@ inline Pace pace_of(const Settings& settings, DType dtype) {
 // that would make a sum's chain of batches too long.
 inline void offer_pace(Offer& offer, const Problem& problem, i64 vectors, i64 rows,
                        const std::function<bool(i64)>& is_accurate) {
-  Parameter batch{"batch", {64}};
+  Parameter batch{"batch", {kLargestBatch}};
   if (vectors > 2) batch.values = {4};
   if (vectors > kMostColumns) batch.values = {1, 4};
-  for (const i64 count : {8, 16, 64}) {
+  for (const i64 count : {i64{8}, i64{16}, kLargestBatch}) {
     if (batch.values.back() < std::min(count, rows)) batch.values.push_back(count);
   }
   std::erase_if(batch.values, std::not_fn(is_accurate));
@@ -50,7 +52,8 @@ inline void offer_pace(Offer& offer, const Problem& problem, i64 vectors, i64 ro
   offer.space.parameters.insert(offer.space.parameters.begin(), {batch, unroll});
   const bool is_wide = vectors > kMostColumns;
   // From memory, one stream is fastest.
-  offer.preferred["batch"] = is_wide ? (tensors_of(problem).bytes() > kFarBytes ? 1 : 4) : 64;
+  offer.preferred["batch"] =
+      is_wide ? (operands_of(problem).bytes() > kFarBytes ? 1 : 4) : kLargestBatch;
   offer.preferred["unroll"] = is_wide ? 1 : kMostColumns;
 }
 
@@ -84,12 +87,13 @@ class Totals {
   // `states` has room for end − begin.
   HWY_INLINE Totals(State* states, i64 width, i64 begin, i64 end, i64 first_index)
       : states_(states), width_(width), begin_(begin), end_(end) {
+    assert(width >= Op::kLanes && end - begin <= kMaxTotals + 1);
     for (i64 i = 0; i < end - begin; ++i) states[i] = Op::start(Op::at(first_index));
   }
 
   // Each batch is summed apart, which keeps long sums accurate.
   HWY_INLINE void add(const Op& op, Rows<Op> rows, const Pace& pace) {
-    const i64 batch = pace.batch;
+    const i64 batch = kDrifts<Op> ? std::max(pace.batch, accurate_batch(rows.count)) : pace.batch;
     if constexpr (kIsHot<Op> && !Op::kIndexed) {
       if (pace.unroll == 1 && batch <= 8) {
         if (batch == 8) add_streams<8>(op, rows, pace.ahead);

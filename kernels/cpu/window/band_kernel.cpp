@@ -1,5 +1,7 @@
 #include "kernels/cpu/window/band_kernel.h"
 
+#include <cassert>
+
 #include "kernels/cpu/nan_watch.h"
 #include "kernels/cpu/parallel.h"
 
@@ -102,11 +104,14 @@ void BandKernel::run_task(const Buffers& buffers, i64 task, bool careful) const 
       sweep_rows(shape, slice, row, row + rows, buffers, careful);
     } else {
       alignas(64) std::byte stage[kStageBytes];
+      assert(shape.slices * rows * row_bytes <= kStageBytes);
+      shape.output_origin = next * g.output_row;
       Buffers staged = buffers;
-      staged.output =
-          reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(stage) - next * row_bytes);
+      staged.set(Role::output, stage);
+      staged.set(Role::indices,
+                 buffers.as<std::byte>(Role::indices) + shape.output_origin * split_.index_bytes);
       sweep_rows(shape, slice, row, row + rows, staged, careful);
-      copy_bypassing(static_cast<std::byte*>(buffers.output) + next * row_bytes, stage,
+      copy_bypassing(buffers.as<std::byte>(Role::output) + next * row_bytes, stage,
                      shape.slices * rows * row_bytes);
     }
     next += shape.slices * rows;
@@ -121,10 +126,13 @@ void BandKernel::sweep_rows(const Band& shape, i64 slice, i64 begin, i64 end,
                             const Buffers& buffers, bool careful) const {
   const auto visit = [&](Band band) {
     band.first.input += slice * geometry_.input_slice;
-    band.first.output += slice * geometry_.output_slice;
+    band.first.output += slice * geometry_.output_slice - shape.output_origin;
+    band.output_origin = shape.output_origin;
     band.slices = shape.slices;
     band.column_begin = shape.column_begin;
     band.column_end = shape.column_end;
+    assert(band.first.output >= 0 && band.lines > 0 && band.column_begin < band.column_end);
+    assert(band.window.rows == 0 || end_of_inputs(geometry_, band) <= geometry_.input_size);
     sweep(band, buffers, careful);
   };
   if (slice_bands_.empty() || end - begin < geometry_.depth.out * geometry_.height.out)
@@ -133,10 +141,11 @@ void BandKernel::sweep_rows(const Band& shape, i64 slice, i64 begin, i64 end,
 }
 
 double band_cycles(const Geometry& geometry, i64 slices) {
+  constexpr double kCyclesPerBand = 60;
   const i64 bands = geometry.depth.out * geometry.height.runs();
   return bands == 1 ? 0
-                    : 60 * static_cast<double>(bands) *
-                          static_cast<double>(ceil_div(geometry.slices, std::max<i64>(slices, 1)));
+                    : kCyclesPerBand * real(bands) *
+                          real(ceil_div(geometry.slices, std::max<i64>(slices, 1)));
 }
 
 Parameter tile_parameter(const Geometry& geometry) {

@@ -39,6 +39,8 @@ struct Band {
   // The part of each row to compute, in units of the family's choice.
   i64 column_begin = 0;
   i64 column_end = 0;
+  // Where in the whole output the buffers' own begins. It is above 0 while the output is staged.
+  i64 output_origin = 0;
 };
 
 // One past the last input row that a band reads, in elements.
@@ -72,6 +74,7 @@ class BandKernel : public Kernel {
     // The size of an element if the output is gathered in a buffer, and goes past the caches from
     // there; else 0. That is for families whose own stores are not whole, aligned vectors.
     i64 staged_bytes = 0;
+    i64 index_bytes = 0;  // of an index, if there are any
   };
 
   static constexpr i64 kStageBytes = 8 << 10;

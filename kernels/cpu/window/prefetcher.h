@@ -31,15 +31,17 @@ struct Lookahead {
 
 class Prefetcher {
  public:
-  Prefetcher(const Lookahead& lookahead, const void* input)
-      : lookahead_(lookahead), input_(reinterpret_cast<intptr_t>(input)) {}
+  Prefetcher(const Lookahead& lookahead, const Band& band, const Buffers& buffers)
+      : lookahead_(lookahead),
+        input_(reinterpret_cast<intptr_t>(buffers[Role::input])),
+        output_origin_(band.output_origin) {}
 
   // Work goes on from these places in the tensors, in elements.
   [[gnu::always_inline]] void aim(i64 input, i64 output) {
     const Lookahead& plan = lookahead_;
     if (plan.per_step == 0) return;
     i64 place = plan.lead + (plan.per_output > 0
-                                 ? static_cast<i64>(plan.per_output * static_cast<double>(output))
+                                 ? static_cast<i64>(plan.per_output * real(output_origin_ + output))
                                  : input * plan.element);
     if (plan.gap > 0 && input * plan.element % plan.layer + plan.lead_in_layer >= plan.layer)
       place += plan.gap;
@@ -88,6 +90,7 @@ class Prefetcher {
 
   const Lookahead& lookahead_;
   intptr_t input_;
+  i64 output_origin_;
   i64 rate_ = 0;
   intptr_t next_ = 0;
 };

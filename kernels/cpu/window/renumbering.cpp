@@ -23,7 +23,7 @@ class Renumbering : public Kernel {
     parallel_for(launch, threads_, [&](i64 task) {
       const i64 end = share_begin(stretches, threads_, task + 1);
       for (i64 stretch = share_begin(stretches, threads_, task); stretch < end; ++stretch) {
-        renumber(static_cast<Index*>(buffers.indices) + stretch * length, length,
+        renumber(buffers.as<Index>(Role::indices) + stretch * length, length,
                  last ? stretch / pixels * problem_.channels : stretch, last ? 1 : 0);
       }
     });

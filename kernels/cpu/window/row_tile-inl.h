@@ -58,6 +58,7 @@ class RowTile {
     const i64 before = (inside.begin - reach_.begin) * g_.channels;
     const i64 pitch = plan_.row_pitch;
     for (i64 row = 0; before > 0 && row < block_.rows.count; ++row) pad(row_at(row), 0, before);
+    assert(length() + kLanes <= pitch);
     const ColumnReducer<Op> reducer(op_, plan_, buffers, block_);
     Lane* const top = row_at(0) + before;
     const auto reduce = [&]<bool kAtEnd, int kVectors>(i64 from) POOLTUNE_INLINE {

@@ -40,10 +40,9 @@ class ShareKernel : public Kernel {
   i64 threads_;
 };
 
-// `Choose` gives the task for a reducer, as for a ReducerSwitch.
-template <class Choose, class Plan>
+template <class Tasks, class Plan>
 std::unique_ptr<Kernel> make_share_kernel(Plan plan, const Settings& settings, i64 units) {
-  const auto task = ReducerSwitch<Choose>::call(plan.arithmetic, plan);
+  const auto task = loops_for<Tasks, ShareTask<Plan>>(plan);
   return std::make_unique<ShareKernel<Plan>>(std::move(plan), task, units, settings.at("threads"));
 }
 

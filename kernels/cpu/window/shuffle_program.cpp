@@ -84,9 +84,8 @@ class Drafter {
     for (i64 i = 0; i < lanes_; ++i) {
       const Lane& lane = taken[std::min<size_t>(i, taken.size() - 1)];
       const double factor = factor_(g_.column_divisor(lane.taps));
-      pattern[i] = arithmetic_.lane == LaneType::f64
-                       ? std::bit_cast<i64>(factor)
-                       : std::bit_cast<int32_t>(static_cast<float>(factor));
+      pattern[i] = arithmetic_.lane_bytes == 8 ? std::bit_cast<i64>(factor)
+                                               : std::bit_cast<int32_t>(static_cast<float>(factor));
       for (i64 tap = 0; tap < taps; ++tap) {
         // A window with fewer taps repeats its last, which a maximum does not notice.
         const i64 present = std::min(tap, lane.taps.count - 1);
@@ -162,7 +161,7 @@ ShuffleProgram::ShuffleProgram(const WindowPlan& plan, i64 lanes, i64 vectors,
     output += draft.outputs;
     ++vectors_;
   }
-  const i64 lane_bytes = plan.arithmetic.lane_bytes();
+  const i64 lane_bytes = plan.arithmetic.lane_bytes;
   const i64 pattern_bytes = std::ssize(drafter.patterns().begin()->first) * lane_bytes;
   patterns_ = hwy::AllocateAligned<std::byte>(drafter.patterns().size() * pattern_bytes);
   for (const auto& [pattern, number] : drafter.patterns()) {

@@ -62,12 +62,14 @@ class PatternWalk {
       : op_(plan.arithmetic),
         sink_(sink_for(op_, plan, buffers)),
         window_(band.window),
-        input_(static_cast<const typename Op::Element*>(buffers.input)),
+        input_(buffers.as<const typename Op::Element>(Role::input)),
         input_size_(plan.geometry.input_size),
         taps_(plan.geometry.width.max_taps()),
         row_weight_(plan.geometry.row_weight({})),
-        prefetcher_(plan.lookahead, buffers.input),
+        prefetcher_(plan.lookahead, band, buffers),
         row_factor_(Op::factor(band.window.divisor)) {
+    assert(kRows == 0 || window_.layers * window_.rows == kRows);
+    assert(plan.loads == kLoads && (kTaps == 0 || taps_ == kTaps));
     // With so few rows, one of the two counts is 1 or both are 2.
     POOLTUNE_UNROLL
     for (int row = 0; row < kRows; ++row) {
@@ -137,6 +139,7 @@ class PatternWalk {
     POOLTUNE_UNROLL
     for (int i = 0; i < kLoads; ++i) {
       const i64 from = first + i * Op::kLanes;
+      assert(from >= 0 && (kRows == 0 || from + Op::kLanes <= input_size_));
       row[i] = op_.lift(
           kRows > 0 ? Op::load(input_ + from) : Op::load_within(input_ + from, input_size_ - from),
           Op::at(number * row_weight_));

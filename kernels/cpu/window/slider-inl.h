@@ -52,10 +52,11 @@ class Slider {
         layer_pitch_(g_.depth.tap_step * g_.height.in * g_.input_row),
         output_(slice * g_.output_slice + (layer * g_.height.out + first) * g_.output_row) {
     const Taps z = g_.depth.run(layer, layer + 1).taps;
+    assert(z.count > 0 && count > 0 && count <= kRows);
     layers_ = z.count;
     // Each row is a stream of its own, so each needs less of a lead.
     ahead_ = plan.streaming.ahead / 4;
-    input_ = static_cast<const typename Op::Element*>(buffers.input) + slice * g_.input_slice +
+    input_ = buffers.as<const typename Op::Element>(Role::input) + slice * g_.input_slice +
              z.first * g_.height.in * g_.input_row;
     const i64 top = first * kStride - g_.height.pad_begin;
     const i64 row_weight = g_.row_weight({});
@@ -81,6 +82,7 @@ class Slider {
 
   // Computes the channels [begin, end), which are at most kVectors vectors.
   HWY_INLINE void slide(i64 begin, i64 end) const {
+    assert(channels_ >= Op::kLanes && end - begin <= kVectors * Op::kLanes);
     Column ring[kKernel - 1][kVectors];
     Column* kept[kKernel - 1];
     POOLTUNE_UNROLL

@@ -34,32 +34,6 @@ class SweepKernel : public BandKernel {
   Watched<Sweep<Plan>> sweeps_;
 };
 
-// `Sweeps` names a family's sweeps: `general<Op>` takes any plan, and `best<Op>(plan)`, if there is
-// one, gives the fastest for this plan.
-template <class Sweeps, class Plan, class Function = Sweep<Plan>>
-struct ChooseSweeps {
-  static constexpr Packing kPacking = Sweeps::kPacking;
-  static constexpr bool kTakesRare = Sweeps::kTakesRare;
-
-  template <class Op>
-  static Watched<Function> with(const Plan& plan) {
-    using Careful = typename Op::Careful;
-    if constexpr (!kIsHot<Op>) {
-      // Not worth a second version.
-      return {Sweeps::template general<Careful>()};
-    } else {
-      Watched<Function> sweeps;
-      if constexpr (requires { Sweeps::template best<Op>(plan); }) {
-        sweeps.fast = Sweeps::template best<Op>(plan);
-      } else {
-        sweeps.fast = Sweeps::template general<Op>();
-      }
-      if constexpr (kNeedsWatch<Op>) sweeps.careful = Sweeps::template general<Careful>();
-      return sweeps;
-    }
-  }
-};
-
 // Without a tile to tune, small slices go together, since each band has its cost.
 inline i64 untiled_slices(const Geometry& geometry) { return 4096 / geometry.input_slice; }
 
@@ -71,7 +45,7 @@ inline bool can_bypass(const Geometry& geometry, DType dtype, bool whole) {
 template <class Sweeps, class Plan>
 std::unique_ptr<Kernel> make_sweep_kernel(Plan plan, const Settings& settings, i64 columns,
                                           bool stores_whole_vectors = false) {
-  const auto sweeps = ReducerSwitch<ChooseSweeps<Sweeps, Plan>>::call(plan.arithmetic, plan);
+  const auto sweeps = loops_for<Sweeps, Sweep<Plan>>(plan);
   const Geometry& g = plan.geometry;
   const i64 slices =
       std::max<i64>(settings.contains("tile") ? settings.at("tile") / (g.depth.out * g.height.out)
@@ -84,14 +58,16 @@ std::unique_ptr<Kernel> make_sweep_kernel(Plan plan, const Settings& settings, i
       columns,
       sweeps.careful != nullptr,
       bypass,
-      bypass && !stores_whole_vectors ? size_of(plan.arithmetic.dtype) : 0};
+      bypass && !stores_whole_vectors ? size_of(plan.arithmetic.dtype) : 0,
+      plan.arithmetic.reduction == Reduction::argmax ? size_of(plan.arithmetic.index_dtype) : 0};
   plan.streaming.bypass = bypass && stores_whole_vectors;
   return std::make_unique<SweepKernel<Plan>>(std::move(plan), sweeps, split);
 }
 
 template <class Op>
 HWY_INLINE Sink<Op> sink_for(const Op& op, const WindowPlan& plan, const Buffers& buffers) {
-  return {op, plan.arithmetic, buffers.output, buffers.indices, plan.streaming.bypass};
+  return {op, plan.arithmetic, buffers[Role::output], buffers[Role::indices],
+          plan.streaming.bypass};
 }
 
 // Calls `visit(line, lines_left)` for each line of a band; `lines_left` counts those that follow

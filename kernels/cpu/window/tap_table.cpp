@@ -6,6 +6,18 @@ namespace {
 // Going from one stretch to the next costs about as much as two vectors.
 constexpr i64 kLeastStretch = 1024;
 
+// One axis's bits and factor of an entry.
+TapTable::Entry entry_along(const Geometry& geometry, const WalkedAxis& axis, i64 place) {
+  const FlatAxis taps(axis, 1);
+  TapTable::Entry entry{0, geometry.column_divisor(axis.run(place, place + 1).taps)};
+  int bit = 0;
+  for (i64 tap = 1; tap <= taps.before; ++tap)
+    entry.inside |= u64{place - tap * taps.tap_pitch >= 0} << bit++;
+  for (i64 tap = 1; tap <= taps.after; ++tap)
+    entry.inside |= u64{place + tap * taps.tap_pitch < axis.in} << bit++;
+  return entry;
+}
+
 }  // namespace
 
 TapTable::TapTable(const Geometry& geometry, i64 lanes)
@@ -24,25 +36,37 @@ TapTable::TapTable(const Geometry& geometry, i64 lanes)
   tail_ = slice_ - outermost.inner_end * step;
 }
 
-TapTable::Entry TapTable::entry(const Geometry& geometry, i64 number) const {
+std::vector<TapTable::Entry> TapTable::entries(const Geometry& geometry) const {
   const Geometry& g = geometry;
-  // What the table leaves out lies just before its tail.
-  if (period_ != slice_ && number >= head_ + middle_) number += slice_ - head_ - middle_ - tail_;
-  i64 place = number % slice_ / g.channels;
-  Entry entry{0, 1};
-  int bit = 0;
-  for (const WalkedAxis* axis : {&g.width, &g.height, &g.depth}) {
-    const FlatAxis taps(*axis, 1);
-    const i64 own = place % axis->in;
-    for (i64 tap = 1; tap <= taps.before; ++tap)
-      entry.inside |= u64{own - tap * taps.tap_pitch >= 0} << bit++;
-    for (i64 tap = 1; tap <= taps.after; ++tap)
-      entry.inside |= u64{own + tap * taps.tap_pitch < axis->in} << bit++;
-    entry.divisor *= g.column_divisor(axis->run(own, own + 1).taps);
-    place /= axis->in;
+  const int width_bits = static_cast<int>(FlatAxis(g.width, 1).taps());
+  const int row_bits = width_bits + static_cast<int>(FlatAxis(g.height, 1).taps());
+  std::vector<Entry> all;
+  all.reserve(size());
+  // Adds the entries of `count` elements from `place` on, a row at a time.
+  const auto add = [&](i64 place, i64 count) {
+    for (const i64 end = place + count; place < end;) {
+      const i64 row = place % slice_ / g.input_row;
+      const Entry y = entry_along(g, g.height, row % g.height.in);
+      const Entry z = entry_along(g, g.depth, row / g.height.in);
+      i64 pixel = place % g.input_row / g.channels;
+      for (i64 channel = place % g.channels; pixel < g.width.in && place < end;
+           ++pixel, channel = 0) {
+        const Entry x = entry_along(g, g.width, pixel);
+        const Entry entry{x.inside | y.inside << width_bits | z.inside << row_bits,
+                          g.divisor != 0 ? real(g.divisor) : x.divisor * y.divisor * z.divisor};
+        for (; channel < g.channels && place < end; ++channel, ++place) all.push_back(entry);
+      }
+    }
+  };
+  if (period_ == slice_) {
+    add(0, std::min(size(), slice_));
+    while (std::ssize(all) < size()) all.push_back(all[all.size() - slice_]);
+  } else {
+    // What the table leaves out lies just before its tail.
+    add(0, head_ + middle_);
+    add(slice_ - tail_, tail_ + lanes_);
   }
-  if (g.divisor != 0) entry.divisor = static_cast<double>(g.divisor);
-  return entry;
+  return all;
 }
 
 TapTable::Stretch TapTable::stretch_at(i64 position) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "kernels/cpu/window/geometry.h"
 
 namespace pooltune::cpu {
@@ -40,7 +42,7 @@ class TapTable {
   TapTable(const Geometry& geometry, i64 lanes);
 
   i64 size() const { return head_ + middle_ + tail_ + lanes_; }
-  Entry entry(const Geometry& geometry, i64 number) const;
+  std::vector<Entry> entries(const Geometry& geometry) const;
   // The position may lie outside the tensor.
   Stretch stretch_at(i64 position) const;
 

@@ -33,17 +33,32 @@ HWY_INLINE void reduce_block(const Op& op, const WindowBlock& block, const Load&
       totals[i] = merge_in_any_order(op, totals[i], load(tap, i));
     });
   };
+  // Adds so many taps, from `tap` on and `step` apart. Long sums take them in batches.
+  const bool is_long = kDrifts<Op> && block.end(block.count - 1) > WindowBlock::kLongSum;
+  const auto add_taps = [&](i64 tap, i64 taps, i64 step) POOLTUNE_INLINE {
+    while (HWY_UNLIKELY(is_long) && taps > 2) {
+      State earlier[kCount];
+      for_each_vector([&](int i) POOLTUNE_INLINE { earlier[i] = totals[i]; });
+      for_each_vector(clear);
+      for (i64 left = std::min(taps, WindowBlock::kBatch); left > 0; --left, --taps, tap += step)
+        add(tap);
+      for_each_vector([&](int i) POOLTUNE_INLINE { totals[i] = op.merge(earlier[i], totals[i]); });
+    }
+    for (; taps > 0; --taps, tap += step) add(tap);
+  };
   const i64 count = block.count;
   const i64 middle = block.end(0);
   State lefts[WindowBlock::kMost][kCount];
   for_each_vector(clear);
   for (i64 window = count - 1, tap = middle; window >= 0; --window) {
-    for (const i64 begin = block.begin(window); tap > begin;) add(--tap);
+    add_taps(tap - 1, tap - block.begin(window), -1);
+    tap = block.begin(window);
     for_each_vector([&](int i) POOLTUNE_INLINE { lefts[window][i] = totals[i]; });
   }
   for_each_vector(clear);
   for (i64 window = 0, tap = middle; window < count; ++window) {
-    for (const i64 end = block.end(window); tap < end;) add(tap++);
+    add_taps(tap, block.end(window) - tap, 1);
+    tap = block.end(window);
     for_each_vector([&](int i) POOLTUNE_INLINE {
       put(window, i, merge_in_any_order(op, lefts[window][i], totals[i]));
     });
@@ -58,7 +73,7 @@ class ColumnReducer {
                            const RowBlock& block)
       : op_(op),
         block_(block),
-        input_(static_cast<const typename Op::Element*>(buffers.input) + block.input) {
+        input_(buffers.as<const typename Op::Element>(Role::input) + block.input) {
     const Geometry& g = plan.geometry;
     const i64 weight = g.row_weight({});
     row_pitch_ = g.height.tap_step * g.input_row;
@@ -115,10 +130,9 @@ class ColumnReducer {
   i64 origins_[WindowBlock::kMost];
 };
 
-// Both passes, one after the other.
-inline Arithmetic two_pass_arithmetic(const WindowProblem& problem, const Geometry& geometry) {
-  return arithmetic_of(problem, {.chain = geometry.row_taps() + geometry.width.max_taps(),
-                                 .packing = Packing::ordered});
+// The longest chain of additions in the first pass.
+inline i64 column_chain(const Geometry& geometry, DType dtype) {
+  return geometry.depth.max_taps() + WindowBlock::chain(geometry.height, dtype);
 }
 
 }  // namespace pooltune::cpu::HWY_NAMESPACE

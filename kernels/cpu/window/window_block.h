@@ -5,11 +5,25 @@
 namespace pooltune::cpu {
 
 // Consecutive windows along one axis, of which none begins after the first has ended. Each is then
-// a stretch that ends there and one that begins there, and neighbours extend each other's stretches
-// by a few taps. So, as in van Herk's method, a window's cost barely grows with its size, and
-// nothing is ever subtracted.
+// a left stretch that ends there and a right one that begins there, and neighbours extend each
+// other's stretches by a few taps. So, as in van Herk's method, a window's cost barely grows with
+// its size, and nothing is ever subtracted.
+//
+//   taps       0 1 2 3 4 | 5 6
+//   window 0   L L L L L |        the lefts are made from right to left,
+//   window 1     L L L L | R      the rights from left to right,
+//   window 2       L L L | R R    and each window merges one of each
 struct WindowBlock {
   static constexpr i64 kMost = 16;
+  // Sums of f32 and f64 over more taps than kLongSum are made of batches.
+  static constexpr i64 kLongSum = 48;
+  static constexpr i64 kBatch = 16;
+
+  // The longest chain of additions in a window: a batch, the batches, and two taps for each window.
+  static i64 chain(const Axis& axis, DType dtype) {
+    const i64 taps = axis.max_taps();
+    return size_of(dtype) < 4 ? taps : std::min(taps, kBatch + taps / kBatch + 2 * kMost);
+  }
 
   // As many as there are from `first` on, up to `most`. None is empty.
   WindowBlock(const WalkedAxis& axis, i64 first, i64 most) {

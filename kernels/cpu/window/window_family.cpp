@@ -15,9 +15,10 @@ Family window_family(std::string name, std::vector<std::string> parameters, Offe
     const Geometry geometry(*window);
     std::optional<WindowOffer> offered = offer(*window, geometry);
     if (!offered) return std::nullopt;
-    rate_offer(offered->offer, problem, limits, offered->cycles, offered->work_units);
+    const Operands operands = operands_of(problem);
+    rate_offer(offered->offer, operands.bytes(), limits, offered->cycles, offered->work_units);
 
-    offer_streaming(offered->offer, problem, limits, offered->prefetches, offered->can_bypass);
+    offer_streaming(offered->offer, operands, limits, offered->prefetches, offered->can_bypass);
     return std::move(offered->offer);
   };
   family.prepare = [prepare = std::move(prepare)](const Problem& problem, const Settings& settings,

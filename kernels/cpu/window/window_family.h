@@ -21,7 +21,7 @@ using OfferWindow =
 using PrepareWindow =
     std::function<std::unique_ptr<Kernel>(const WindowProblem&, const Geometry&, const Settings&)>;
 
-// A family for window problems. This adds what all have in common: the fitness, the parameters for
+// A family for window problems. This adds what all have in common: the cost, the parameters for
 // threads and streaming, and indices into the whole tensor.
 Family window_family(std::string name, std::vector<std::string> parameters, OfferWindow offer,
                      PrepareWindow prepare);

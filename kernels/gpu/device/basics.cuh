@@ -16,14 +16,16 @@ using Select = typename Choice<kCondition, Then, Else>::Type;
 // Counts work items over the whole grid. Offsets into tensors always have 64 bits.
 using Item = Select<kManyItems, u64, u32>;
 
+// EACH_OPERAND(X) has X(type, role) for every role.
+#define OPERAND_MEMBER(Type, role) Type* role;
+#define OPERAND_PARAMETER(Type, role) Type* __restrict__ role,
+#define OPERAND_ARGUMENT(Type, role) role,
+
 struct Call {
-  const Element* input;
-  const void* second;
-  Element* output;
-  void* indices;
+  EACH_OPERAND(OPERAND_MEMBER)
   void* workspace;
-  Item images;
-  Item count;  // of sequences or boxes
+  Item batch;  // images or sequences
+  i64 count;   // the rows of all sequences, or boxes
   Item block;
 
   DEVICE Item thread() const { return block * kBlock + threadIdx.x; }
@@ -36,15 +38,14 @@ struct Call {
 
 // Defines the entry point `name`, with the block that follows as its body. Grids have one
 // dimension; one that is too long for the device is launched in pieces, each from `first_block`.
-#define KERNEL(name)                                                                              \
-  DEVICE void name##_body(const Call& call);                                                      \
-  LINKAGE __global__ void __launch_bounds__(kBlock)                                               \
-      name(const void* __restrict__ input, const void* __restrict__ second,                       \
-           void* __restrict__ output, void* __restrict__ indices, void* __restrict__ workspace,   \
-           i64 images, i64 count, i64 first_block) {                                              \
-    name##_body({static_cast<const Element*>(input), second, static_cast<Element*>(output),       \
-                 indices, workspace, Item(images), Item(count), Item(first_block) + blockIdx.x}); \
-  }                                                                                               \
+#define KERNEL(name)                                                                           \
+  DEVICE void name##_body(const Call& call);                                                   \
+  LINKAGE __global__ void __launch_bounds__(kBlock)                                            \
+      name(EACH_OPERAND(OPERAND_PARAMETER) void* __restrict__ workspace, i64 batch, i64 count, \
+           i64 first_block) {                                                                  \
+    name##_body({EACH_OPERAND(OPERAND_ARGUMENT) workspace, Item(batch), count,                 \
+                 Item(first_block) + blockIdx.x});                                             \
+  }                                                                                            \
   DEVICE void name##_body(const Call& call)
 
 // Removes the fastest coordinate from a row-major number.

@@ -11,9 +11,9 @@ DEVICE Neighbours neighbours_within(Value coordinate) {
 
 KERNEL(pool_bilinear) {
   const Share share(call);
-  if (share.item >= call.images) return;
+  if (share.item >= call.batch) return;
   const i64 point = i64(share.item) * kPlaces + share.place;
-  const auto coordinates = load<2>(static_cast<const Value*>(call.second) + 2 * point);
+  const auto coordinates = load<2>(static_cast<const Value*>(call.coordinates) + 2 * point);
   share.store_values(call,
                      sample(call, share, share.item, neighbours_within<kMaxY>(coordinates.at[0]),
                             neighbours_within<kMaxX>(coordinates.at[1])));

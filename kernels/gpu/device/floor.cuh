@@ -46,10 +46,10 @@ DEVICE void write_share(const Call& call, void* tensor, u32 digest) {
 }
 
 KERNEL(pool_floor) {
-  const u32 digest =
-      read_share<kInputBytes>(call, call.input) ^ read_share<kSecondBytes>(call, call.second);
-  write_share<kOutputBytes>(call, call.output, digest);
-  write_share<kIndexBytes>(call, call.indices, digest);
+  u32 digest = 0;
+#define READ(role, bytes) digest ^= read_share<bytes>(call, call.role);
+#define WRITE(role, bytes) write_share<bytes>(call, call.role, digest);
+  EACH_STREAM(READ, WRITE)
   // Keeps the loads of threads that have nothing to write.
   if (digest == 0x9e3779b9U) *call.output = 0;
 }

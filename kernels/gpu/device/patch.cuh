@@ -108,6 +108,22 @@ DEVICE void reduce_patch(const Call& call, const Element* data, Offset origin, W
       }
     }
   }
+#if CAN_OVERFLOW
+  // One test serves the patch, since a sum of its totals is finite only if each is.
+  State all = 0;
+  UNROLL for (const PatchRow& row : totals) {
+    UNROLL for (const State total : row.at) all += total;
+  }
+  if (is_suspect(all)) {
+    KEEP_ROLLED for (int i = 0; i < kPatchHeight * kPatchWidth; ++i) {
+      const Window window{first.plane, first.z, first.y + i / kPatchWidth,
+                          first.x + i % kPatchWidth};
+      if (window.y < Position(Height::out) && window.x < Position(Width::out))
+        store_carefully(call, window, channel, kGroup);
+    }
+    return;
+  }
+#endif
   UNROLL for (int down = 0; down < kPatchHeight; ++down) {
     if (Height::out % kPatchHeight != 0 && first.y + down >= Position(Height::out)) continue;
     store_patch_row(call, totals[down], {first.plane, first.z, first.y + down, first.x}, channel);

@@ -7,11 +7,14 @@ constexpr i64 kSteps =
 constexpr i64 kStepsPerPart = kPiecesOf<kSteps, kParts>;
 
 DEVICE Item windows_of(const Call& call) {
-  return call.images * Item(kPlanesPerImage * kOutputPlane);
+  return call.batch * Item(kPlanesPerImage * kOutputPlane);
 }
 
 DEVICE void store_window(const Call& call, const Member& member, const Window& window,
                          const States& totals) {
+#if CAN_OVERFLOW
+  if (is_suspect(totals)) return store_carefully(call, window, member.channel, kGroup);
+#endif
   Pack<Result, kGroup> results;
   UNROLL for (int i = 0; i < kGroup; ++i) {
     results.at[i] = result_of(totals.at[i], window, member.channel + i);

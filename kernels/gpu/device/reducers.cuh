@@ -111,6 +111,42 @@ DEVICE Place place_of(const Any& state) {
     return kNowhere;
 }
 
+template <class Number>
+DEVICE bool is_finite(Number value) {
+  return value - value == 0;
+}
+
+#if CAN_OVERFLOW
+// A sum can leave its type's range although its mean would fit. Where that may have happened, a
+// kernel takes the terms again with this: in f64, and with Kahan's compensation.
+struct CarefulSum {
+  double scale = 1;
+  double sum = 0;
+  double excess = 0;
+
+  DEVICE void add(double term) {
+    const double corrected = term * scale - excess;
+    const double next = sum + corrected;
+    excess = is_finite(next) ? next - sum - corrected : 0;
+    sum = next;
+  }
+};
+
+// Σ terms ÷ divisor, where `add_terms(sum)` adds each. It is scaled down only if f64 overflows too.
+template <class Terms>
+DEVICE Element careful_quotient(Terms add_terms, double divisor) {
+  CarefulSum total;
+  KEEP_ROLLED for (int attempt = 0; attempt < 2; ++attempt) {
+    total = {attempt == 0 ? 1 : 0x1p-64};
+    add_terms(total);
+    if (is_finite(total.sum)) break;
+  }
+  return element_of(Value(total.sum / divisor / total.scale));
+}
+
+DEVICE bool is_suspect(State total) { return !is_finite(total); }
+#endif
+
 // One element of the output, and of the indices.
 struct Result {
   Element value;

@@ -51,12 +51,14 @@ DEVICE Values neutral_values() {
 
 KERNEL(pool_roi_align) {
   const Share share(call);
-  if (share.item >= call.count) return;
-  const Value* box = static_cast<const Value*>(call.second) + 5 * i64(share.item);
+  if (share.item >= Item(call.count)) return;
+  const Value* box = static_cast<const Value*>(call.boxes) + 5 * i64(share.item);
   const Grid<kHeight, kBinsDown> rows(box[2], box[4], share.place / Position(kBinsAcross));
   const Grid<kWidth, kBinsAcross> columns(box[1], box[3], share.place % Position(kBinsAcross));
-  const bool has_image = box[0] >= 0 && double(box[0]) < double(call.images);
+  const bool has_image = box[0] >= 0 && double(box[0]) < double(call.batch);
 
+  // Each sample is scaled before it is added, so that no sum leaves the range.
+  const Value weight = kTakesMax ? 1 : Value(1 / (rows.count * columns.count));
   Values totals = neutral_values();
   i64 samples = 0;
   KEEP_ROLLED for (i64 row = 0; has_image && row < rows.visited; ++row) {
@@ -66,7 +68,9 @@ KERNEL(pool_roi_align) {
     KEEP_ROLLED for (i64 column = 0; column < columns.visited; ++column) {
       const double x = columns.place(column);
       if (!columns.holds(x)) continue;
-      absorb(partials, sample(call, share, i64(box[0]), rows.neighbours(y), columns.neighbours(x)));
+      Values values = sample(call, share, i64(box[0]), rows.neighbours(y), columns.neighbours(x));
+      UNROLL for (Value& value : values.at) value *= weight;
+      absorb(partials, values);
       ++samples;
     }
     absorb(totals, partials);
@@ -75,7 +79,6 @@ KERNEL(pool_roi_align) {
   // A sample outside the image is 0.
   const double all = samples == 0 ? 1 : rows.count * columns.count;
   if (kTakesMax && double(samples) < all) absorb(totals, Values{});
-  const double scale = kTakesMax ? 1 : 1 / all;
-  UNROLL for (Value& total : totals.at) total = Value(total * scale);
+
   share.store_values(call, totals);
 }

@@ -5,9 +5,11 @@ struct Rows {
   Position end;
 };
 
+// The host cannot check offsets without waiting, so whatever they are, the rows lie in the input.
 DEVICE Rows rows_of(const Call& call, Item sequence) {
-  const i64* offsets = static_cast<const i64*>(call.second);
-  return {Position(offsets[sequence]), Position(offsets[sequence + 1])};
+  const i64* offsets = static_cast<const i64*>(call.offsets);
+  const i64 begin = smaller(larger<i64>(offsets[sequence], 0), call.count);
+  return {Position(begin), Position(smaller(larger(offsets[sequence + 1], begin), call.count))};
 }
 
 DEVICE States reduce_rows(const Call& call, const Member& member, Rows rows) {
@@ -21,6 +23,19 @@ DEVICE void store_sequence(const Call& call, const Member& member, Item sequence
   using Total = decltype(Reducer::value(State()));
   const auto length = Total(rows.end - rows.begin);
   const Total divisor = kDividesByLength ? length : kDividesByRoot ? sqrt(length) : 1;
+#if CAN_OVERFLOW
+  if (is_suspect(totals)) {
+    KEEP_ROLLED for (Position channel = member.channel; channel < member.channel + kGroup;
+                     ++channel) {
+      const auto add_rows = [&](CarefulSum& total) {
+        KEEP_ROLLED for (Position row = rows.begin; row < rows.end; ++row)
+            total.add(widen(call.input[i64(row) * kChannels + channel]));
+      };
+      call.output[i64(sequence) * kChannels + channel] = careful_quotient(add_rows, divisor);
+    }
+    return;
+  }
+#endif
   const Total scale = 1 / divisor;
   Pack<Result, kGroup> results;
   UNROLL for (int i = 0; i < kGroup; ++i) {
@@ -34,7 +49,7 @@ DEVICE void store_sequence(const Call& call, const Member& member, Item sequence
 #if !HAS_MERGE
 
 KERNEL(pool_ragged) {
-  const Member member(call, call.count);
+  const Member member(call, call.batch);
   Rows rows = member.active ? rows_of(call, member.item) : Rows{};
   if (kTakesFirst) rows.end = smaller(rows.end, rows.begin + 1);
   if (kTakesLast) rows.begin = larger(rows.begin, rows.end - 1);
@@ -52,7 +67,7 @@ DEVICE Item piece_of(Item sequence, Position row) {
 
 DEVICE Item sequence_with(const Call& call, Item piece) {
   Item low = 0;
-  Item high = call.count;
+  Item high = call.batch;
   while (high - low > 1) {
     const Item middle = low + (high - low) / 2;
     if (piece_of(middle, rows_of(call, middle).begin) <= piece)
@@ -68,10 +83,11 @@ DEVICE Position pieces_in(Rows rows) {
 }
 
 KERNEL(pool_chunks) {
-  const Member member(call, piece_of(call.count, rows_of(call, call.count - 1).end));
+  const Member member(call, piece_of(call.batch, rows_of(call, call.batch - 1).end));
   const Item sequence = sequence_with(call, member.item);
   const Rows rows = rows_of(call, sequence);
-  const Position chunk = member.active ? Position(member.item - sequence) * kChunkRows : 0;
+  const auto chunk =
+      Position(member.active ? smaller(i64(member.item - sequence) * kChunkRows, call.count) : 0);
   const States totals =
       reduce_rows(call, member, {larger(rows.begin, chunk), smaller(rows.end, chunk + kChunkRows)});
   if (!member.leads()) return;
@@ -82,7 +98,7 @@ KERNEL(pool_chunks) {
 }
 
 KERNEL(pool_merge) {
-  const Member member(call, call.count);
+  const Member member(call, call.batch);
   const Rows rows = member.active ? rows_of(call, member.item) : Rows{};
   const bool is_cut = pieces_in(rows) > 1;
   const States totals =

@@ -6,7 +6,7 @@ KERNEL(pool_slide) {
   const auto x = Position(take<kPatchesAcross>(item)) * kPatchWidth;
   const auto y = Position(take<kPatchesDown>(item)) * kPatchHeight;
   const auto z = Position(take<Depth::out>(item));
-  if (item >= call.images * Item(kPlanesPerImage)) return;
+  if (item >= call.batch * Item(kPlanesPerImage)) return;
 
   const Window first{item, z, y, x};
   const i64 pixel = plane_offset(Depth::start(z), Height::start(y), Width::start(x));

@@ -35,6 +35,14 @@ DEVICE void absorb(States& totals, const States& more) {
   UNROLL for (int i = 0; i < kGroup; ++i) totals.at[i] = Reducer::merge(totals.at[i], more.at[i]);
 }
 
+#if CAN_OVERFLOW
+DEVICE bool is_suspect(const States& totals) {
+  State all = 0;
+  UNROLL for (const State total : totals.at) all += total;
+  return is_suspect(all);
+}
+#endif
+
 struct Loaded {
   Pack<Element, kVector> pack;
   Place place;
@@ -55,16 +63,18 @@ DEVICE void absorb(States& totals, const Loaded& loaded) {
 }
 
 // This lane's share of the steps [0, count). `fetch(step, wanted)` is called kUnroll times before
-// any result is used, to keep that many loads in flight. Rounds keep a long sum from stalling.
+// any result is used, to keep that many loads in flight. Rounds of about √count
+// steps keep a long sum accurate.
 template <class Fetch>
 DEVICE States fold(const Member& member, Position count, Fetch fetch) {
   constexpr int kStride = kUnroll * kLanes;
-  constexpr int kRound = 256 * kStride;
+  const Position length =
+      kStride * Position(larger(sqrt(float(larger<Position>(count, 0)) / kStride), 4.0F));
   const Position end = member.active ? count : 0;
   States totals = neutral_states();
-  KEEP_ROLLED for (Position round = member.lane; round < end; round += kRound) {
+  KEEP_ROLLED for (Position round = member.lane; round < end; round += length) {
     States partials = neutral_states();
-    KEEP_ROLLED for (Position step = round; step < smaller(end, round + kRound); step += kStride) {
+    KEEP_ROLLED for (Position step = round; step < smaller(end, round + length); step += kStride) {
       decltype(fetch(0, true)) fetched[kUnroll];
       UNROLL for (int i = 0; i < kUnroll; ++i) {
         fetched[i] = fetch(step + i * kLanes, step + i * kLanes < end);

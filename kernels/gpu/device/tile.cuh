@@ -74,7 +74,7 @@ KERNEL(pool_tile) {
   const auto top = Position(take<kPiecesOf<kPatchesDown, kTileDown>>(number)) * kTileDown;
   const auto front = Position(take<Depth::out / kTileDepth>(number));
   const Window corner{number * kTilePlanes, front, top * kPatchHeight, left * kPatchWidth};
-  const Item planes = call.images * Item(kPlanesPerImage);
+  const Item planes = call.batch * Item(kPlanesPerImage);
 
   const Position z = kWholePlanes ? 0 : Depth::start(corner.z);
   const Position y = kWholePlanes ? 0 : Height::start(corner.y);

@@ -30,7 +30,7 @@ KERNEL(pool_tvm_global) {
   Item block = call.block;
   const Item channel = take<kPiecesOf<kAllChannels, kSide>>(block) * kSide + threadIdx.x % kSide;
   const Item image = block * kSide + threadIdx.x / kSide;
-  if (image >= call.images || channel >= Item(kAllChannels)) return;
+  if (image >= call.batch || channel >= Item(kAllChannels)) return;
   const Item plane = image * Item(kPlanesPerImage) + channel / Item(kChannels);
   pool_serially(call, {plane, 0, 0, 0}, Position(channel % Item(kChannels)));
 }
@@ -41,7 +41,7 @@ KERNEL(pool_tvm) {
   Item item = call.thread();
   const auto channel = Position(take<kChannels>(item));
   const Window window = Window::numbered(item);
-  if (window.plane < call.images * Item(kPlanesPerImage)) pool_serially(call, window, channel);
+  if (window.plane < call.batch * Item(kPlanesPerImage)) pool_serially(call, window, channel);
 }
 
 #endif

@@ -136,3 +136,29 @@ DEVICE Result result_of(const State& state, const Window& window, Position chann
   return {element_of(Value(value_of(Reducer::value(state), window))),
           index_of(place_of(state), window, channel)};
 }
+
+#if CAN_OVERFLOW
+// Stores `channels` outputs of a window, from careful sums.
+DEVICE void store_carefully(const Call& call, const Window& window, Position first, int channels) {
+  const Taps depth = Depth::taps(window.z);
+  const Taps height = Height::taps(window.y);
+  const Taps width = Width::taps(window.x);
+  KEEP_ROLLED for (Position channel = first; channel < first + channels; ++channel) {
+    const Element* input = call.input + window.input_offset() + channel;
+    const auto add_taps = [&](CarefulSum& total) {
+      KEEP_ROLLED for (Position z = 0; z < depth.count; ++z) {
+        KEEP_ROLLED for (Position y = 0; y < height.count; ++y) {
+          KEEP_ROLLED for (Position x = 0; x < width.count; ++x) {
+            const Position place = plane_offset(depth.first + z * Position(Depth::dilation),
+                                                height.first + y * Position(Height::dilation),
+                                                width.first + x * Position(Width::dilation));
+            total.add(widen(input[i64(place) * kChannels]));
+          }
+        }
+      }
+    };
+    call.output[window.output_offset() + channel] =
+        careful_quotient(add_taps, divisor_of<double>(window));
+  }
+}
+#endif

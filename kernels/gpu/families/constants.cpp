@@ -15,8 +15,6 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-double real(i64 value) { return static_cast<double>(value); }
-
 std::string_view type_of(DType dtype) {
   constexpr std::array kTypes{"float", "double", "F16", "BF16", "signed char", "u8", "int", "i64"};
   return kTypes[static_cast<size_t>(dtype)];
@@ -36,7 +34,8 @@ Reducer sum(DType dtype, int power, bool is_wide) {
   const DType narrow = is_float(dtype) ? DType::f32 : DType::i32;
   const DType total = is_wide || dtype == DType::f64 ? wide : narrow;
   return {.type = fmt::format("Sum<Value, {}, {}>", type_of(total), power),
-          .state_bytes = size_of(total)};
+          .state_bytes = size_of(total),
+          .can_overflow = power == 0 && is_float(dtype) && dtype != DType::f16};
 }
 
 bool has_long_axes(const WindowProblem& problem) {
@@ -72,6 +71,7 @@ std::string spec_of(std::string_view name, const Axis& axis) {
 void add_reducer(Constants& constants, const Reducer& reducer, bool has_indices,
                  DType index_dtype) {
   constants.macro("REDUCER", reducer.type)
+      .macro("CAN_OVERFLOW", reducer.can_overflow ? "1" : "0")
       .number("kStateBytes", reducer.state_bytes)
       .element_bits("kNeutralBits", reducer.neutral)
       .flag("kHasIndices", has_indices)

@@ -39,7 +39,8 @@ inline constexpr i64 kShortSum = i64{1} << 22;
 struct Reducer {
   std::string type;
   i64 state_bytes = 0;
-  double neutral = 0;      // the element that changes no result
+  double neutral = 0;         // the element that changes no result
+  bool can_overflow = false;  // a sum can leave its range although the result fits
   bool is_costly = false;  // a merge takes tens of instructions, so unrolling only bloats the code
 };
 

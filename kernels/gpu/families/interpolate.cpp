@@ -76,16 +76,14 @@ Program program(const Problem& problem, const Settings& settings, const Target& 
   const i64 block = settings.at("block");
   return {.constants = constants.text(),
           .files = {"sampling.cuh", name + ".cuh"},
-          .passes = {{"pool_" + name, sampling.items, sampling.places * teams, block}},
-          .block = block,
-          .images = images.batch,
-          .count = sampling.items};
+          .passes = {{"pool_" + name, sampling.places * teams, block}},
+          .block = block};
 }
 
 }  // namespace
 
 Recipe interpolate_recipe() {
-  return {"interpolate", Role::candidate, {"block", "packs", "vector"}, offer, program};
+  return {"interpolate", Purpose::candidate, {"block", "packs", "vector"}, offer, program};
 }
 
 }  // namespace pooltune::gpu

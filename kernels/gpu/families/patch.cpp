@@ -1,5 +1,7 @@
 #include "kernels/gpu/families/patch.h"
 
+#include "kernels/problem/accuracy.h"
+
 namespace pooltune::gpu {
 namespace {
 
@@ -36,13 +38,19 @@ Program Patch::program(const WindowProblem& problem, Constants constants, std::s
   constants.number("kPatchHeight", height).number("kPatchWidth", width).number("kVector", vector);
   return {.constants = constants.text(),
           .files = {"reducers.cuh", "window.cuh", "patch.cuh", std::move(file)},
-          .images = problem.batch,
-          .planes = planes_of(problem)};
+          .planes_per_image = planes_of(problem) / problem.batch};
 }
 
 std::optional<Windows> as_patchable(const Problem& problem) {
   const std::optional<Windows> window = windows_of(problem);
   if (!window || reducer_of(*window).is_costly) return std::nullopt;
+  // A patch adds along a row, and then over the rows, one after the other.
+  const auto& [depth, height, width] = window->axes;
+  const Accuracy accuracy = accuracy_of(static_cast<const WindowProblem&>(*window));
+  const double chain = real(depth.max_taps()) * real(height.max_taps()) + real(width.max_taps());
+  if (accuracy.kind != Accuracy::Kind::exact && size_of(window->dtype) >= 4 &&
+      chain > accuracy.longest_chain(accuracy.typical_terms))
+    return std::nullopt;
   const auto is_small = [](const Axis& axis) {
     return !axis.adaptive && axis.span() <= kMaxUnrolled &&
            std::max(axis.stride, axis.pad_begin) < kLongAxis;

@@ -13,11 +13,20 @@ namespace pooltune::gpu {
 // device/ and its recipe here, and list it in families.cpp.
 struct Recipe {
   std::string name;
-  Role role = Role::candidate;
+  Purpose purpose = Purpose::candidate;
   std::vector<std::string> parameters;
   std::optional<Offer> (*offer)(const Problem&, const Target&) = nullptr;
   Program (*program)(const Problem&, const Settings&, const Target&) = nullptr;
 };
+
+// The costs of offers. They are ranks, from a count of memory transactions, and not measured times.
+inline constexpr double kTeamsOnLargeWindows = 1;
+inline constexpr double kCoalescedPatches = 1.25;
+inline constexpr double kTiles = 1.5;
+inline constexpr double kTeamsOnABusyDevice = 1.75;
+inline constexpr double kScatteredPatches = 2;
+inline constexpr double kTeamsOnSharedTaps = 3;
+inline constexpr double kThreadPerWindow = 6;
 
 Recipe slide_recipe();
 Recipe tile_recipe();

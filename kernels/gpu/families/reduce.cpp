@@ -28,14 +28,13 @@ Program program_of(const Windows& problem, const TeamWork& work, const Settings&
   const i64 parts = settings.at("parts");
   Constants constants = constants_of(problem);
   constants.number("kParts", parts).flag("kGlobal", is_global(problem));
-  Program program = work.program(constants, settings, target, ceil_div(work.steps(), parts),
-                                 parts > 1 ? work.items * parts : 0);
-  program.files.insert(program.files.end(), {"window.cuh", "reduce.cuh"});
-  program.images = problem.batch;
   const i64 windows = work.items / problem.batch;
-  program.passes = {work.pass("pool_reduce", settings, problem.batch, windows * parts)};
-  if (parts > 1)
-    program.passes.push_back(work.pass("pool_merge", settings, problem.batch, windows));
+  Program program = work.program(constants, settings, target, ceil_div(work.steps(), parts),
+                                 parts > 1 ? windows * parts : 0);
+  program.files.insert(program.files.end(), {"window.cuh", "reduce.cuh"});
+
+  program.passes = {work.pass("pool_reduce", settings, windows * parts)};
+  if (parts > 1) program.passes.push_back(work.pass("pool_merge", settings, windows));
   return program;
 }
 
@@ -45,7 +44,7 @@ std::optional<Offer> offer_direct(const Problem& any, const Target& target) {
   const i64 widest = work_of(*problem).vector;
   return Offer{.space = {{block_parameter(128, 256, target), vector_parameter(widest)}},
                .preferred = {{"block", 256}, {"vector", widest}},
-               .fitness = 10};
+               .cost = kThreadPerWindow};
 }
 
 Program direct_program(const Problem& any, const Settings& settings, const Target& target) {
@@ -58,13 +57,13 @@ Program direct_program(const Problem& any, const Settings& settings, const Targe
 }
 
 // Teams win where windows are large and patches would share little between them.
-int reduce_fitness(const WindowProblem& problem, const TeamWork& work, const Target& target) {
+double reduce_cost(const WindowProblem& problem, const TeamWork& work, const Target& target) {
   const bool shares_little = problem.output_plane() <= 2 * problem.input_plane() / work.taps;
-  if (!shares_little || work.taps < 32) return 20;
+  if (!shares_little || work.taps < 32) return kTeamsOnSharedTaps;
   // A tile's copy has work for many threads per window.
   const i64 threads_per_item = work.channels == 1 ? 8 : work.packs();
   const bool is_busy_without = work.items * threads_per_item >= target.busy_threads();
-  return is_busy_without && work.taps <= 256 ? 35 : 60;
+  return is_busy_without && work.taps <= 256 ? kTeamsOnABusyDevice : kTeamsOnLargeWindows;
 }
 
 std::optional<Offer> offer_reduce(const Problem& any, const Target& target) {
@@ -74,7 +73,7 @@ std::optional<Offer> offer_reduce(const Problem& any, const Target& target) {
   const i64 parts = work.preferred_parts(target);
   Offer offer{.space = work.space(target, work.steps()),
               .preferred = work.preferred(target, work.items * parts, work.steps() / parts),
-              .fitness = reduce_fitness(*problem, work, target)};
+              .cost = reduce_cost(*problem, work, target)};
   // Parts pay only while there are too few windows to go round.
   const i64 most_parts = std::min(work.steps() / 16, 8 * target.multiprocessors / work.items);
   offer.space.parameters.push_back({"parts", powers(1, most_parts, 4)});
@@ -98,12 +97,12 @@ Program reduce_program(const Problem& any, const Settings& settings, const Targe
 }  // namespace
 
 Recipe direct_recipe() {
-  return {"direct", Role::candidate, {"block", "vector"}, offer_direct, direct_program};
+  return {"direct", Purpose::candidate, {"block", "vector"}, offer_direct, direct_program};
 }
 
 Recipe reduce_recipe() {
   return {"reduce",
-          Role::candidate,
+          Purpose::candidate,
           {"block", "columns", "lanes", "parts"},
           offer_reduce,
           reduce_program};

@@ -10,6 +10,13 @@ bool takes_one_row(const SequenceProblem& problem) {
   return problem.reduce == SequenceReduction::first || problem.reduce == SequenceReduction::last;
 }
 
+// The rows decide how wide sums and positions are.
+i64 most_rows(const SequenceProblem& problem) {
+  const i64 rows = problem.offsets.rows();
+  if (rows >= kLongAxis) return std::numeric_limits<i64>::max();
+  return rows > kShortSum ? kLongAxis - 1 : kShortSum;
+}
+
 TeamWork work_of(const SequenceProblem& problem) {
   const i64 sequences = problem.offsets.sequences();
   // Lengths vary, and the longest sequence ends last. Rounded, so that like batches share code.
@@ -25,8 +32,7 @@ std::optional<Offer> offer_ragged(const Problem& any, const Target& target) {
   const auto* problem = std::get_if<SequenceProblem>(&any);
   if (problem == nullptr) return std::nullopt;
   const TeamWork work = work_of(*problem);
-  return Offer{work.space(target, work.steps()), work.preferred(target, work.items, work.steps()),
-               20};
+  return Offer{work.space(target, work.steps()), work.preferred(target, work.items, work.steps())};
 }
 
 Program ragged_program(const Problem& any, const Settings& settings, const Target& target) {
@@ -34,8 +40,8 @@ Program ragged_program(const Problem& any, const Settings& settings, const Targe
   const TeamWork work = work_of(problem);
   Program program = work.program(constants_of(problem), settings, target, work.steps(), 0);
   program.files.emplace_back("sequence.cuh");
-  program.count = work.items;
-  program.passes = {work.pass("pool_ragged", settings, work.items, 1)};
+  program.most_rows = most_rows(problem);
+  program.passes = {work.pass("pool_ragged", settings, 1)};
   return program;
 }
 
@@ -44,9 +50,10 @@ std::optional<Offer> offer_chunks(const Problem& any, const Target& target) {
   if (problem == nullptr || takes_one_row(*problem)) return std::nullopt;
   const TeamWork work = work_of(*problem);
   const i64 parts = work.preferred_parts(target);
+  // It beats `ragged`, which costs 1, where there are too few sequences to go round.
   Offer offer{work.space(target, problem->offsets.rows()),
               work.preferred(target, work.items * parts, work.steps() / parts),
-              parts > 1 ? 30 : 10};
+              parts > 1 ? 0.67 : 2};
   offer.space.parameters.push_back({"steps", {4, 16, 64}});
   // Smaller teams would only find their sequence more often.
   offer.space.constraint = [team_fits = offer.space.constraint,
@@ -63,13 +70,12 @@ Program chunks_program(const Problem& any, const Settings& settings, const Targe
   const auto& problem = std::get<SequenceProblem>(any);
   const TeamWork work = work_of(problem);
   const i64 chunk_rows = settings.at("lanes") * settings.at("steps");
-  const i64 pieces = work.items + problem.offsets.rows() / chunk_rows;
+
   Program program = work.program(constants_of(problem).number("kChunkRows", chunk_rows), settings,
-                                 target, chunk_rows, pieces);
+                                 target, chunk_rows, 1);
   program.files.emplace_back("sequence.cuh");
-  program.count = work.items;
-  program.passes = {work.pass("pool_chunks", settings, pieces, 1),
-                    work.pass("pool_merge", settings, work.items, 1)};
+  program.most_rows = most_rows(problem);
+  program.passes = {work.pass("pool_chunks", settings, 1), work.pass("pool_merge", settings, 1)};
   program.passes[0].rows_per_unit = chunk_rows;
   return program;
 }
@@ -77,12 +83,13 @@ Program chunks_program(const Problem& any, const Settings& settings, const Targe
 }  // namespace
 
 Recipe ragged_recipe() {
-  return {"ragged", Role::candidate, {"block", "columns", "lanes"}, offer_ragged, ragged_program};
+  return {
+      "ragged", Purpose::candidate, {"block", "columns", "lanes"}, offer_ragged, ragged_program};
 }
 
 Recipe chunks_recipe() {
   return {"chunks",
-          Role::candidate,
+          Purpose::candidate,
           {"block", "columns", "lanes", "steps"},
           offer_chunks,
           chunks_program};

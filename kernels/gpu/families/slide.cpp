@@ -31,7 +31,7 @@ std::optional<Offer> offer(const Problem& any, const Target& target) {
   const bool is_coalesced = along_rows
                                 ? load_bytes >= 8 && width.out > 1 && width.stride <= 2 * widest
                                 : problem->channels * size_of(problem->dtype) >= 32;
-  offer.fitness = is_coalesced ? 50 : 30;
+  offer.cost = is_coalesced ? kCoalescedPatches : kScatteredPatches;
   return offer;
 }
 
@@ -40,15 +40,15 @@ Program program(const Problem& any, const Settings& settings, const Target& /*ta
   const Patch patch = patch_of(problem, settings);
   Program program = patch.program(problem, constants_of(problem), "slide.cuh");
   program.block = settings.at("block");
-  program.passes = {{"pool_slide", problem.batch,
-                     planes_of(problem) / problem.batch * patch.per_plane(problem), program.block}};
+  program.passes = {
+      {"pool_slide", planes_of(problem) / problem.batch * patch.per_plane(problem), program.block}};
   return program;
 }
 
 }  // namespace
 
 Recipe slide_recipe() {
-  return {"slide", Role::candidate, {"block", "patch_h", "patch_w", "vector"}, offer, program};
+  return {"slide", Purpose::candidate, {"block", "patch_h", "patch_w", "vector"}, offer, program};
 }
 
 }  // namespace pooltune::gpu

@@ -60,10 +60,9 @@ i64 TeamWork::preferred_parts(const Target& target) const {
   return parts >= 4 ? parts : 1;
 }
 
-Pass TeamWork::pass(std::string entry, const Settings& settings, i64 units,
-                    i64 teams_per_unit) const {
+Pass TeamWork::pass(std::string entry, const Settings& settings, i64 teams_per_unit) const {
   const i64 columns = settings.at("columns");
-  return {std::move(entry), units, teams_per_unit * ceil_div(packs(), columns),
+  return {std::move(entry), teams_per_unit * ceil_div(packs(), columns),
           settings.at("block") / (settings.at("lanes") * columns)};
 }
 
@@ -84,7 +83,7 @@ Program TeamWork::program(Constants constants, const Settings& settings, const T
           .files = {"reducers.cuh", "team.cuh"},
           .block = settings.at("block"),
           .shared_bytes = shared_bytes(settings, target),
-          .workspace_bytes = parts * channels * reducer.state_bytes};
+          .workspace_per_unit = parts * channels * reducer.state_bytes};
 }
 
 }  // namespace pooltune::gpu

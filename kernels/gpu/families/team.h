@@ -24,8 +24,9 @@ struct TeamWork {
   // Into how many parts an item should be cut, if one block per item leaves the device idle.
   i64 preferred_parts(const Target& target) const;
 
-  Pass pass(std::string entry, const Settings& settings, i64 units, i64 teams_per_unit) const;
-  // A program without passes. With `parts` above 0, it has a merge kernel and a workspace for them.
+  Pass pass(std::string entry, const Settings& settings, i64 teams_per_unit) const;
+  // A program without passes. With `parts` above 0, it has a merge kernel, and a workspace for so
+  // many parts in each unit.
   Program program(Constants constants, const Settings& settings, const Target& target, i64 steps,
                   i64 parts) const;
 

@@ -93,7 +93,7 @@ std::optional<Offer> offer(const Problem& any, const Target& target) {
   if (problem->output_plane() / problem->input_plane() >= 1024) return std::nullopt;
   Offer offer{.space = {patch_parameters(*problem)},
               .preferred = preferred_patch(*problem, target),
-              .fitness = 40};
+              .cost = kTiles};
   offer.space.parameters.push_back(block_parameter(128, 256, target));
   offer.space.parameters.push_back({"loads", {1, 2, 4, 8}});
   offer.space.constraint = [problem = *problem, target](const Settings& settings) {
@@ -102,7 +102,7 @@ std::optional<Offer> offer(const Problem& any, const Target& target) {
     const std::optional<Tile> tile = tile_of(problem, patch, settings);
     return tile && tile->elements * size_of(problem.dtype) <= target.max_shared_bytes;
   };
-  const i64 packs = tensors_of(any).input.bytes() / kWidestAccess;
+  const i64 packs = operands_of(any)[Role::input].bytes() / kWidestAccess;
   // Large windows and long rows have large halos, which a large tile copies less often.
   const bool has_long_rows =
       problem->axes[1].kernel > 1 && problem->axes[2].in * size_of(problem->dtype) > 1024;
@@ -132,7 +132,7 @@ Program program(const Problem& any, const Settings& settings, const Target& /*ta
   program.block = settings.at("block");
   program.shared_bytes = tile.elements * size_of(problem.dtype);
   const i64 fronts = tile.cut == Tile::Cut::planes ? 1 : problem.axes[0].out;
-  program.passes = {{"pool_tile", problem.batch, planes_of(problem) / problem.batch, tile.planes,
+  program.passes = {{"pool_tile", planes_of(problem) / problem.batch, tile.planes,
                      fronts * ceil_div(patch.down(problem), tile.down) *
                          ceil_div(patch.across(problem), tile.across)}};
   return program;
@@ -141,7 +141,7 @@ Program program(const Problem& any, const Settings& settings, const Target& /*ta
 }  // namespace
 
 Recipe tile_recipe() {
-  return {"tile", Role::candidate, {"block", "loads", "patch_h", "patch_w"}, offer, program};
+  return {"tile", Purpose::candidate, {"block", "loads", "patch_h", "patch_w"}, offer, program};
 }
 
 }  // namespace pooltune::gpu

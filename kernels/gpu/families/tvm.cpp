@@ -15,8 +15,7 @@ Program program_of(const WindowProblem& problem, bool global, i64 block, Pass pa
                            .text(),
           .files = {"reducers.cuh", "window.cuh", "tvm.cuh"},
           .passes = {std::move(pass)},
-          .block = block,
-          .images = problem.batch};
+          .block = block};
 }
 
 std::optional<Offer> offer_pool(const Problem& problem, const Target& /*target*/) {
@@ -25,8 +24,9 @@ std::optional<Offer> offer_pool(const Problem& problem, const Target& /*target*/
 
 Program pool_program(const Problem& problem, const Settings& /*settings*/, const Target& target) {
   const i64 block = target.vendor == Vendor::cuda ? 1024 : 256;
-  return program_of(std::get<WindowProblem>(problem), false, block,
-                    {"pool_tvm", ceil_div(tensors_of(problem).output.elements(), block)});
+  return program_of(
+      std::get<WindowProblem>(problem), false, block,
+      {"pool_tvm", operands_of(problem)[Role::output].elements() / sizes_of(problem).batch, block});
 }
 
 std::optional<Offer> offer_global(const Problem& any, const Target& /*target*/) {
@@ -36,17 +36,16 @@ std::optional<Offer> offer_global(const Problem& any, const Target& /*target*/) 
 
 Program global_program(const Problem& any, const Settings& /*settings*/, const Target& /*target*/) {
   const auto& problem = std::get<WindowProblem>(any);
-  return program_of(
-      problem, true, kSide * kSide,
-      {"pool_tvm_global", ceil_div(problem.batch, kSide) * ceil_div(problem.channels, kSide)});
+  return program_of(problem, true, kSide * kSide,
+                    {"pool_tvm_global", 1, kSide, ceil_div(problem.channels, kSide)});
 }
 
 }  // namespace
 
-Recipe tvm_pool_recipe() { return {"tvm-pool", Role::baseline, {}, offer_pool, pool_program}; }
+Recipe tvm_pool_recipe() { return {"tvm-pool", Purpose::baseline, {}, offer_pool, pool_program}; }
 
 Recipe tvm_global_recipe() {
-  return {"tvm-global", Role::baseline, {}, offer_global, global_program};
+  return {"tvm-global", Purpose::baseline, {}, offer_global, global_program};
 }
 
 }  // namespace pooltune::gpu

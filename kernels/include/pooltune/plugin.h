@@ -9,6 +9,9 @@
 
 /* A plugin's flags. This one spares it the checks on data with NaN. */
 #define POOLTUNE_PLUGIN_DROPS_NAN 1u
+/* Its buffers will be aligned to so many bytes: a power of two, up to 256. Without this flag they
+ * have only the alignment of their elements. */
+#define POOLTUNE_PLUGIN_ALIGNMENT(bytes) ((uint32_t)(bytes) << 16)
 
 typedef struct pooltune_parameter {
   const char* name;      /* lower-case letters, digits and _ */

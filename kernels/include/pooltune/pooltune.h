@@ -1,6 +1,7 @@
 /* libpooltune: runs pooling with the schedules that `pooltune export --format cpp` wrote down.
  * C99 and C++. Every function may be called from several threads at once, also on one plan.
- * A struct of zeros asks for the defaults. */
+ * A struct of zeros asks for the defaults. No result depends on a thread's floating-point state,
+ * and no call changes that state, or the thread's current GPU. */
 #ifndef POOLTUNE_POOLTUNE_H
 #define POOLTUNE_POOLTUNE_H
 
@@ -74,7 +75,13 @@ typedef struct pooltune_table {
   const pooltune_entry* entries;
 } pooltune_table;
 
-/* The first entry of that name, or null. */
+/* Reads a file that `pooltune export --format json` wrote. On failure *table is null. */
+POOLTUNE_API pooltune_status pooltune_table_load(const char* path, pooltune_table** table);
+/* Only for a table that was loaded, or null. Plans do not need it, but their `entry` lies in it. */
+POOLTUNE_API void pooltune_table_destroy(pooltune_table* table);
+
+/* The first entry of that name. Null, with a last error, if there is none, or if entries of
+ * different problems have the name. */
 POOLTUNE_API const pooltune_entry* pooltune_find(const pooltune_table* table, const char* name);
 
 /* Plans */
@@ -84,7 +91,7 @@ typedef struct pooltune_plan pooltune_plan;
 typedef struct pooltune_options {
   int32_t backend;          /* POOLTUNE_CPU, POOLTUNE_CUDA or POOLTUNE_ROCM */
   int32_t device;           /* which of the backend's devices */
-  int32_t threads;          /* the most tasks that a CPU call is cut into; 0: the usable cores */
+  int32_t threads;          /* the most tasks that a CPU call is cut into; 0: OpenMP's threads */
   int32_t cold;             /* prefer entries that were tuned with --cache cold */
   const char* device_class; /* take the entries of this class, and not of the device's own */
 } pooltune_options;
@@ -125,10 +132,26 @@ typedef struct pooltune_launch {
   void* workspace;
 } pooltune_launch;
 
-/* On a GPU it only enqueues the work. `launch` may be null. */
+/* On a GPU it only enqueues the work. `launch` may be null. Buffers that overlap are refused, and
+ * on the CPU so are offsets and image numbers that do not fit the input. On a GPU such values give
+ * meaningless results, but no access outside the buffers. */
 POOLTUNE_API pooltune_status pooltune_run(const pooltune_plan* plan,
                                           const pooltune_buffers* buffers,
                                           const pooltune_launch* launch);
+
+/* What may differ from one call of a plan to the next. */
+typedef struct pooltune_sizes {
+  int64_t batch; /* images, or sequences */
+  int64_t count; /* sequence_pool: the rows of all sequences; roi_align: boxes; else ignored */
+} pooltune_sizes;
+
+/* The same, with these sizes in place of the problem's. */
+POOLTUNE_API pooltune_status pooltune_run_sized(const pooltune_plan* plan, pooltune_sizes sizes,
+                                                const pooltune_buffers* buffers,
+                                                const pooltune_launch* launch);
+/* The workspace of such a call. */
+POOLTUNE_API pooltune_status pooltune_workspace_bytes(const pooltune_plan* plan,
+                                                      pooltune_sizes sizes, size_t* bytes);
 
 #ifdef __cplusplus
 }

@@ -50,7 +50,8 @@ typedef struct pooltune_axis {
   int64_t in, out, kernel, stride, dilation, pad_begin, counted_begin, counted_end, adaptive;
 } pooltune_axis;
 
-/* Members that the operator does not use are ignored. */
+/* Members that the operator does not use are ignored. Compiled tables hold this struct in arrays,
+ * so it never changes; a new kind of problem gets a new `op`. */
 typedef struct pooltune_problem {
   int32_t op, dtype, layout;
   int32_t rank;     /* spatial axes: 1 to 3 */
@@ -61,19 +62,21 @@ typedef struct pooltune_problem {
   pooltune_axis axes[3];
 
   int32_t indices, index_dtype;
-  int32_t rounding;     /* of an integer average */
-  int32_t reduce;       /* sequence_pool, roi_align */
-  int64_t divisor;      /* of an average; 0 counts taps */
-  double p;             /* lp_pool */
-  double pad_value;     /* sequence_pool */
-  int64_t samples;      /* bilinear_sample: points per image; roi_align: boxes */
-  int64_t max_y, max_x; /* bilinear_sample */
-  double spatial_scale; /* roi_align, as are the next two */
-  int64_t sampling_ratio, aligned;
+  int32_t rounding;       /* of an integer average */
+  int32_t reduce;         /* sequence_pool, roi_align */
+  int64_t divisor;        /* of an average; 0 counts taps */
+  double p;               /* lp_pool */
+  double pad_value;       /* sequence_pool */
+  int64_t samples;        /* bilinear_sample: points per image; roi_align: boxes */
+  int64_t max_y, max_x;   /* bilinear_sample */
+  double spatial_scale;   /* roi_align, as are the next two */
+  int64_t sampling_ratio; /* 0 or less: adaptive */
+  int64_t aligned;
 } pooltune_problem;
 
-/* Dense, row-major tensors in the device's memory. They must not overlap, and need only the
- * alignment of their element type. */
+/* Dense, row-major tensors in the device's memory. One that is written must not overlap any other.
+ * They need only the alignment of their element type. New members come at the end, and are touched
+ * only for problems that have them. */
 typedef struct pooltune_buffers {
   const void* input;
   const void* second; /* int64_t offsets, coordinates or boxes; else null */

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "tests/emulator/arguments.h"
 #include "tests/emulator/block.h"
-#include "tests/emulator/compilation.h"
 
 bool emulator_launch(const void* kernel, unsigned blocks, unsigned threads, int wave,
                      unsigned long shared_bytes, void** arguments, EmulatorHooks** hooks,
@@ -12,13 +12,8 @@ bool emulator_launch(const void* kernel, unsigned blocks, unsigned threads, int 
   std::vector<std::byte> memory(shared_bytes);
   *shared = memory.data();
   *hooks = &emulator::hooks();
-  const auto pointer = [&](int index) { return *static_cast<void**>(arguments[index]); };
-  const auto number = [&](int index) { return *static_cast<long long*>(arguments[index]); };
-  const auto entry = reinterpret_cast<emulator::Module::Entry>(const_cast<void*>(kernel));
-  const auto body = [&] {
-    entry(pointer(0), pointer(1), pointer(2), pointer(3), pointer(4), number(5), number(6),
-          number(7));
-  };
+  const emulator::Arguments copied(arguments);
+  const auto body = [&] { copied.call(kernel); };
   bool is_sound = blocks > 0;
   for (unsigned block = 0; block < blocks && is_sound; ++block) {
     (*hooks)->block.x = block;

@@ -105,7 +105,7 @@ onnx::ModelProto model_of(const Node& node) {
   return model;
 }
 
-Fact fact_of(const onnx::TypeProto::Tensor& type) {
+Fact fact_of_type(const onnx::TypeProto::Tensor& type) {
   Fact fact{type.elem_type()};
   if (!type.has_shape()) return fact;
   Shape shape;
@@ -138,7 +138,8 @@ std::vector<Fact> infer_outputs(const Node& node) {
   std::vector<Fact> outputs(node.proto.output_size());
   for (const onnx::ValueInfoProto& value : model.graph().value_info()) {
     for (int i = 0; i < node.proto.output_size(); ++i) {
-      if (node.proto.output(i) == value.name()) outputs[i] = fact_of(value.type().tensor_type());
+      if (node.proto.output(i) == value.name())
+        outputs[i] = fact_of_type(value.type().tensor_type());
     }
   }
   if (!outputs.empty()) outputs[0].element = element_of_result(node, outputs[0].element);

@@ -125,7 +125,7 @@ void list_if_global_pooling(const Node& node, const std::string& place, Imported
 
 std::vector<Fact> import_pooling(const Node& node, const std::string& place, Imported& imported) {
   Json config = config_of(node);
-  const Shape shape = tensors_of(read_problem(config)).output.shape;
+  const Shape shape = operands_of(read_problem(config))[Role::output].shape;
   const int element = node.input(0)->element;
   if (node.text("mode", "avg") != "avg") {
     imported.skip(place,

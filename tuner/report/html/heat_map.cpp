@@ -7,8 +7,8 @@
 #include <limits>
 #include <set>
 
+#include "tuner/base/units.h"
 #include "tuner/report/html/markup.h"
-#include "tuner/report/units.h"
 
 namespace pooltune::html {
 namespace {

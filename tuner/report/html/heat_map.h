@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/search/trial.h"
+#include "tuner/results/trial.h"
 
 namespace pooltune::html {
 

@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "tuner/config/json.h"
-#include "tuner/measure/statistics.h"
+#include "tuner/base/statistics.h"
+#include "tuner/base/units.h"
 #include "tuner/report/html/charts.h"
 #include "tuner/report/html/heat_map.h"
 #include "tuner/report/html/markup.h"
 #include "tuner/report/html/style.h"
-#include "tuner/report/result_tables.h"
-#include "tuner/report/units.h"
 
 namespace pooltune::html {
 namespace {
@@ -20,12 +18,12 @@ constexpr const char* kDefault = "the default";
 
 struct Line {
   explicit Line(const Record& stored) : record(&stored) {
-    if (stored.floor_us > 0 && std::isfinite(stored.floor_us))
-      over_floor = stored.time_us / stored.floor_us;
-    if (stored.default_us > 0) speed_ups[kDefault] = stored.default_us / stored.time_us;
-    const Json baselines = Json::parse(stored.baselines);
-    for (const auto& [name, time] : baselines.items()) {
-      if (time.is_number() && time > 0) speed_ups[name] = time.get<double>() / stored.time_us;
+    if (stored.times.floor_us > 0 && std::isfinite(stored.times.floor_us))
+      over_floor = stored.times.time_us / stored.times.floor_us;
+    if (stored.times.default_us > 0)
+      speed_ups[kDefault] = stored.times.default_us / stored.times.time_us;
+    for (const auto& [name, time] : stored.times.baselines) {
+      if (time > 0) speed_ups[name] = time / stored.times.time_us;
     }
   }
 
@@ -46,15 +44,19 @@ std::string sweep_of(const Line& line) {
   const Record& record = *line.record;
   std::string rivals;
   for (const auto& [name, speed_up] : line.speed_ups)
-    rivals += fmt::format(", {} {} µs", escaped(name), format_number(speed_up * record.time_us));
+    rivals +=
+        fmt::format(", {} {} µs", escaped(name), format_number(speed_up * record.times.time_us));
+  if (record.times.doubt != Doubt::none)
+    rivals += fmt::format("; <b>{}</b>", explain(record.times.doubt));
   return fmt::format(
       R"(<div class="sweep"><p><code><b>{}</b></code> takes {} µs ± {:.1f}%; the floor {} µs{}. )"
       R"(The search ({}) made {} trials in {}{}.<br><code class="faint">{}</code></p>{}</div>)",
-      escaped(record.schedule), format_number(record.time_us), 100 * record.spread,
-      format_number(record.floor_us), rivals, escaped(record.strategy), record.trial_count,
-      format_duration(record.tuning_s), record.finished ? "" : ", when its budget ran out",
-      escaped(fmt::format("{:.400}", record.config)),
-      heat_maps(trials_from_text(record.trials), record.schedule));
+      escaped(record.schedule), format_number(record.times.time_us), 100 * record.times.spread,
+      format_number(record.times.floor_us), rivals, escaped(record.search.strategy),
+      record.search.trial_count, format_duration(record.search.seconds),
+      record.search.finished ? "" : ", when its budget ran out",
+      escaped(fmt::format("{:.400}", record.subject.problem.config)),
+      heat_maps(record.trials, record.schedule));
 }
 
 // One device's problems, farthest from the floor first.
@@ -103,17 +105,18 @@ class Section {
         R"(<div>times as fast as each rival{}</div></div>)",
         floors.axis(), gains.axis());
     for (const Line& line : lines_) {
-      const Json row = row_of(*line.record);
+      const ProblemText& problem = line.record->subject.problem;
       const bool has_floor = line.over_floor > 0;
       text += fmt::format(
           R"(<details{0}><summary class="row"><span title="{1}">{1}</span>)"
           R"(<span class="faint" title="{2}">{2}</span><span class="number">{3}</span>)"
           R"(<span class="number">{4}</span>{5}{6}</summary>{7}</details>)"
           "\n",
-          lines_.size() <= kFew ? " open" : "", escaped(line.record->name),
-          escaped(fmt::format("{} {} {}", short_shape(row), short_layout(row),
-                              row["dtype"].get<std::string>())),
-          format_number(line.record->time_us), has_floor ? ratio_text(line.over_floor) : "-",
+          lines_.size() <= kFew ? " open" : "", escaped(line.record->subject.name),
+          escaped(fmt::format("{} {} {}", problem.shape, problem.short_layout, problem.dtype)),
+          format_number(line.record->times.time_us) +
+              (line.record->times.doubt == Doubt::none ? "" : "?"),
+          has_floor ? ratio_text(line.over_floor) : "-",
           has_floor ? floor_bar(floors, line.over_floor) : "<span></span>",
           rival_marks(gains, line.speed_ups, rivals_), sweep_of(line));
     }
@@ -143,7 +146,7 @@ may be a little below 1; the best few were timed again to choose the winner.</p>
 
 std::string page(std::span<const Record> records) {
   std::map<Scope, std::vector<Line>> devices;
-  for (const Record& record : records) devices[record.scope].emplace_back(record);
+  for (const Record& record : records) devices[record.subject.scope].emplace_back(record);
   std::string contents;
   std::string sections;
   int number = 0;

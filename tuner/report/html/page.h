@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "tuner/database/record.h"
+#include "tuner/results/record.h"
 
 namespace pooltune::html {
 

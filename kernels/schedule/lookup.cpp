@@ -1,0 +1,132 @@
+#include "kernels/schedule/lookup.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/base/error.h"
+#include "kernels/problem/distance.h"
+#include "kernels/problem/from_c.h"
+#include "kernels/problem/to_c.h"
+
+namespace pooltune {
+namespace {
+
+// Past this, another problem's winner is a worse guess than the default.
+constexpr float kFarthest = 4;
+// The nearest may be of another version, or not suit the problem.
+constexpr size_t kMostKept = 4;
+
+// These follow from a problem's size and the machine, not from its shape.
+constexpr auto kFittedParameters = std::to_array<std::string_view>({"threads", "stream", "bypass"});
+
+// How far the conditions of tuning are from those wanted, in the doublings of `distance`.
+float mismatch(Limits tuned, Limits wanted) {
+  const float cache = tuned.cold == wanted.cold ? 0 : 1;
+  if (tuned.threads == wanted.threads) return cache;
+  return cache + 0.5F * static_cast<float>(
+                            std::abs(std::log2(real(std::max(tuned.threads, 1)) / wanted.threads)));
+}
+
+// Nothing if this version cannot read it.
+std::optional<std::pair<Problem, Schedule>> read(const Winner& winner) {
+  try {
+    return std::pair(from_c(*winner.problem), Schedule::parse(winner.schedule));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+// The estimate for a family, over that of the default.
+double handicap(const Catalog& catalog, const Catalog::Entry& entry) {
+  return entry.offer.cost / catalog.default_entry().offer.cost;
+}
+
+bool has_parameters(const Family& family, const Schedule& schedule) {
+  return std::all_of(schedule.settings.begin(), schedule.settings.end(), [&](const auto& setting) {
+    return std::count(family.parameters.begin(), family.parameters.end(), setting.first) > 0;
+  });
+}
+
+}  // namespace
+
+std::string_view name_of(Source source) {
+  constexpr std::array kNames{"default", "neighbour", "tuned", "given"};
+  return kNames[static_cast<size_t>(source)];
+}
+
+Schedule borrowed(const Schedule& schedule, const Catalog::Entry& entry) {
+  Settings settings = entry.offer.preferred;
+  for (const auto& [name, value] : schedule.settings) {
+    if (std::count(kFittedParameters.begin(), kFittedParameters.end(), name) == 0)
+      settings[name] = value;
+  }
+  return {schedule.family, entry.offer.space.nearest(settings)};
+}
+
+Lookup::Lookup(std::span<const Family> families, const Problem& problem, Limits limits)
+    : families_(families), problem_(problem), c_problem_(to_c(problem)), limits_(limits) {}
+
+float Lookup::reach() const {
+  return nearest_.size() < kMostKept ? kFarthest : nearest_.back().distance;
+}
+
+bool Lookup::is_near(const pooltune_problem& tuned) const {
+  const float enough = std::max(reach(), std::numeric_limits<float>::min());
+  return distance(c_problem_, tuned, enough) < enough;
+}
+
+void Lookup::consider(const Winner& winner) {
+  const float apart =
+      distance(c_problem_, *winner.problem, kFarthest) + mismatch(winner.limits, limits_);
+  if (apart >= reach() && apart > 0) return;
+  const auto place = std::find_if(nearest_.begin(), nearest_.end(),
+                                  [&](const Near& near) { return near.distance > apart; });
+  nearest_.insert(place, {winner, apart});
+  // Any number of problems may differ only in what the distance leaves out.
+  while (nearest_.size() > kMostKept && nearest_.back().distance > 0) nearest_.pop_back();
+}
+
+std::optional<Choice> Lookup::own_winner() const {
+  for (const auto& [winner, apart] : nearest_) {
+    if (mismatch(winner.limits, limits_) > 0) continue;
+    auto tuned = read(winner);
+    if (!tuned || !is_same_for_tuning(tuned->first, problem_)) continue;
+    Schedule& schedule = tuned->second;
+    const Family* family = find_family(families_, schedule.family);
+    if (family == nullptr || family->purpose != Purpose::candidate) continue;
+    const std::optional<Offer> offer = family->offer(problem_, limits_);
+    if (offer && offer->space.contains(schedule.settings))
+      return Choice{std::move(schedule), Source::tuned, winner.number};
+  }
+  return std::nullopt;
+}
+
+// A win overturns the estimates only as far as they were wrong for the problem that it was for.
+bool Lookup::suits(const Catalog& here, const Catalog::Entry& entry, const Winner& winner) const {
+  constexpr double kSlack = 1.05;
+  if (handicap(here, entry) <= kSlack) return true;
+  const Problem tuned = from_c(*winner.problem);
+  if (is_empty(tuned)) return false;
+  const Catalog there(families_, tuned, limits_);
+  const Catalog::Entry* same = there.find(entry.family->name);
+  return same != nullptr && handicap(here, entry) <= kSlack * handicap(there, *same);
+}
+
+Choice Lookup::choose() const {
+  if (std::optional<Choice> own = own_winner()) return std::move(*own);
+  const Catalog catalog(families_, problem_, limits_);
+  for (const auto& [winner, apart] : nearest_) {
+    const auto tuned = read(winner);
+    if (!tuned) continue;
+    const auto& [problem, schedule] = *tuned;
+    // Its own winner is one that this version lacks.
+    if (apart == 0 && problem == problem_) continue;
+    const Catalog::Entry* entry = catalog.find(schedule.family);
+    if (entry != nullptr && entry->family->purpose == Purpose::candidate &&
+        has_parameters(*entry->family, schedule) && suits(catalog, *entry, winner))
+      return {borrowed(schedule, *entry), Source::neighbour, winner.number};
+  }
+  return {catalog.default_schedule()};
+}
+
+}  // namespace pooltune
