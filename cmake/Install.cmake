@@ -11,7 +11,7 @@ install(DIRECTORY kernels/include/pooltune TYPE INCLUDE)
 install(PROGRAMS scripts/pooltune-slurm TYPE BIN)
 install(DIRECTORY configs examples share/schemas DESTINATION ${data_dir})
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC OPTIONAL)
 install(FILES share/pooltune.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME pooltune)
 
 install(EXPORT pooltune-shared NAMESPACE pooltune:: DESTINATION ${package_dir})

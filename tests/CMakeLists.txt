@@ -47,6 +47,9 @@ foreach(file IN LISTS cli_tests)
   add_test(NAME cli_${name} COMMAND ${POOLTUNE_PYTHON} -B -m pytest ${file})
   set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT POOLTUNE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+set_tests_properties(cli_test_busy PROPERTIES RUN_SERIAL ON)
+
+add_test(NAME layers COMMAND ${POOLTUNE_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)
 
 # Compiled in every build, so that it keeps working; scripts/fuzz links and runs it.
 add_library(fuzz_target OBJECT fuzz/fuzz_parsers.cpp)

@@ -69,7 +69,7 @@ class Gate:
         slowed: list[object] = ["--plugin", self.plugin(125), "--against", self.plugin(100)]
         if mode == "baseline":
             unchanged = ["--baseline", self.saved]
-            slowed = ["--plugin", self.plugin(300), "--baseline", self.saved_plugin]
+            slowed = ["--plugin", self.plugin(200), "--baseline", self.saved_plugin]
         start = time.monotonic()
         results = [self.verdicts(layers(), *unchanged) for _ in range(runs)]
         seconds = (time.monotonic() - start) / runs / LAYERS
@@ -92,13 +92,15 @@ def main() -> None:
     parser.add_argument("--modes", nargs="+", default=["against", "baseline"])
     parser.add_argument("--runs", type=int, default=25, help="unchanged runs per condition")
     parser.add_argument("--regressions", type=int, default=30, help="slowed runs per condition")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--quiet-only", action="store_true", help="leave out the busy neighbour")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        gates = [Gate(args.build, Path(folder), threads) for threads in (1, 2)]
+        gates = [Gate(args.build, Path(folder), threads) for threads in args.threads]
         device = json.loads(gates[0].saved.read_text())["context"]["devices"][0]["device"]
         for mode in args.modes:
             for gate in gates:
-                for is_busy in (False, True):
+                for is_busy in [False] if args.quiet_only else [False, True]:
                     with neighbour(is_busy):
                         rates = gate.measure(mode, args.runs, args.regressions)
                     condition = {"mode": mode, "threads": gate.threads, "busy": is_busy}

@@ -10,6 +10,7 @@
 #include "kernels/gpu/gpu.h"
 #include "kernels/schedule/catalog.h"
 #include "tuner/config/config.h"
+#include "tuner/config/json.h"
 #include "tuner/config/problem_json.h"
 
 namespace pooltune {

@@ -11,6 +11,13 @@ namespace {
 
 constexpr double kLargest = std::numeric_limits<double>::max();
 
+// Weights add up to 1 at most, but for rounding, which must not carry a blend past the largest
+// value.
+void add_weighted(double& blend, double term) {
+  const bool is_finite = std::isfinite(blend) && std::isfinite(term);
+  blend = is_finite ? std::clamp(blend + term, -kLargest, kLargest) : blend + term;
+}
+
 // An element of a [items, channels, places] or [items, places, channels] output.
 struct OutputElement {
   i64 item;
@@ -40,7 +47,7 @@ struct Plane {
                              ? (image * pixels + pixel) * images.channels + channel
                              : (image * images.channels + channel) * pixels + pixel;
     const double value = load_element(images.dtype, input, position);
-    sum.value += weight * value;
+    add_weighted(sum.value, weight * value);
     sum.magnitude = std::min(sum.magnitude + std::abs(value) / 2, kLargest);
     sum.note_source(position);
     ++sum.terms;
@@ -125,7 +132,7 @@ Result reduce_bin(const RoiAlignProblem& problem, const Plane& plane, const BinS
         bin.magnitude = std::max(bin.magnitude, sample.magnitude);
         bin.terms = sample.terms;
       } else {
-        bin.value += sample.value / count;
+        add_weighted(bin.value, sample.value / count);
         bin.magnitude = std::min(bin.magnitude + sample.magnitude / count, kLargest);
         bin.terms += sample.terms;
       }

@@ -1,6 +1,8 @@
-"""Stores records of chosen schedules, without the time that tuning them would take."""
+"""Stores and edits records, without the time that tuning them would take."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -20,3 +22,8 @@ def store(pooltune: Any, rows: list[Row]) -> None:
     results = [rest | row for row in rows]
     Path("table.json").write_text(json.dumps({"format_version": 1, "results": results}))
     pooltune("db", "merge", "table.json")
+
+
+def sql(statement: str, path: str = "pooltune.db") -> list[tuple[Any, ...]]:
+    with closing(sqlite3.connect(path)) as database, database:
+        return database.execute(statement).fetchall()

@@ -8,6 +8,7 @@ import pytest
 
 # Nothing is slower by this much unless a test has made it so.
 LOOSE = ["--threshold", 300]
+FORGIVING = ["--on-inconclusive", "pass"]
 
 
 def verdicts(rows):
@@ -28,15 +29,25 @@ def test_passes_against_the_same_executable_without_a_database(pooltune):
         ({"delay_us": 20000}, {}, "faster", 0),
         ({}, {"faults": 9}, "wrong", 1),
         ({}, {"faults": 2}, "wrong", 1),
-        ({"faults": 2}, {}, "ok", 0),
-        ({"faults": 1}, {"delay_us": 5000}, "ok", 0),
+        ({"faults": 2}, {}, "fixed", 0),
+        ({"faults": 1}, {"delay_us": 5000}, "fixed", 0),
+        ({}, {"takes": 0}, "wrong", 1),
+        ({}, {"flags": 1}, "wrong", 1),
+        ({"flags": 1}, {"flags": 1}, "ok", 0),
+        ({}, {"faults": "0,100,101,5"}, "wrong", 1),
     ],
 )
 def test_compares_two_plugins(pooltune, old, new, verdict, code):
     sides = ["--plugin", pooltune.plugin("new.so", **new), "--against"]
     sides.append(pooltune.plugin("old.so", **old))
-    rows = pooltune.rows("check", pooltune.config(), *sides, *LOOSE, code=code)
+    rows = pooltune.rows("check", pooltune.config(), *sides, *LOOSE, *FORGIVING, code=code)
     assert verdicts(rows) == [verdict]
+
+
+@pytest.mark.parametrize("new", [{}, {"takes": 0}])
+def test_comparing_nothing_is_no_success(pooltune, new):
+    sides = ["--plugin", pooltune.plugin("new.so", **new), "--against", pooltune.plugin(takes=0)]
+    pooltune("check", pooltune.config(), *sides, *FORGIVING, code=2)
 
 
 def test_a_renamed_parameter_is_tuned_briefly_and_passes(pooltune):
@@ -76,9 +87,34 @@ def test_a_baseline_is_replayed_and_its_differences_are_listed(pooltune):
     done = pooltune("check", config, "--baseline", "b.json", "--json")
     document = json.loads(done.stdout)
     assert document["results"][0]["schedule"].startswith("gather:")
-    assert set(verdicts(document["results"])) <= {"ok", "faster"}
+    assert verdicts(document["results"]) == ["faster", "skipped"]
     assert (document["context"]["added"], document["context"]["missing"]) == (["new"], ["gone"])
     assert 'compiler: was "an older one"' in done.stderr
+
+
+def test_a_baseline_of_other_problems_is_refused(pooltune):
+    pooltune("bench", pooltune.config({"kernel": 2}), "--json", "-o", "b.json")
+    done = pooltune("check", pooltune.config(), "--baseline", "b.json", *FORGIVING, code=2)
+    assert "none of these problems" in done.stderr
+
+
+def test_a_baseline_is_replayed_under_its_own_conditions(pooltune):
+    config = pooltune.config()
+    saved = ["--threads", 1, "--cache", "cold", "--simd", "portable"]
+    pooltune("bench", config, *saved, "--json", "-o", "b.json")
+    flags = ["--baseline", "b.json", "--threads", 2, "--threshold", 1000, *FORGIVING]
+    [row] = pooltune.rows("check", config, *flags)
+    assert (row["threads"], row["cache"], row["device"].split()[-1]) == (1, "cold", "portable")
+
+
+@pytest.mark.parametrize("change", [{"takes": 0}, {"flags": 1}, {"delay_us": 20000}])
+def test_a_baseline_holds_a_plugin_without_parameters_to_account(pooltune, change):
+    arguments = [pooltune.config(), "--plugin", pooltune.plugin(faults="")]
+    pooltune("bench", *arguments, "--json", "-o", "b.json")
+    pooltune.plugin(faults="", **change)
+    flags = ["--baseline", "b.json", "--on-inconclusive", "fail"]
+    [row] = pooltune.rows("check", *arguments, *flags, code=1)
+    assert row["ratio"] > 4 if "delay_us" in change else row["verdict"] == "wrong"
 
 
 def test_a_folder_gives_this_devices_baseline(pooltune):
@@ -92,7 +128,7 @@ def test_a_folder_gives_this_devices_baseline(pooltune):
     Path("saved").mkdir()
     save_baseline(pooltune, config, "saved/a.json", foreign)
     for baseline in ("saved", "saved/a.json"):
-        rows = pooltune.rows("check", config, "--baseline", baseline, code=3)
+        rows = pooltune.rows("check", config, "--baseline", baseline, *FORGIVING, code=3)
         assert verdicts(rows) == ["inconclusive"]
     save_baseline(pooltune, config, "saved/b.json", impossible)
     # Beside a busy process, as other tests may be, the verdict is rightly left open.
@@ -112,3 +148,14 @@ def test_reports_keep_names_as_text(pooltune):
     assert suite.find("testcase").get("name").startswith(name)
     line = Path("r.md").read_text().splitlines()[-1]
     assert line.count("|") == 8 and not any(part in line for part in ("<", "[", "_c_"))
+
+
+def test_junit_gives_namesakes_valid_names_of_their_own(pooltune):
+    changes = [
+        {"name": "a\uffff"},
+        {"name": "a\ufffe", "kernel": 2},
+        {"name": "a\uffff", "kernel": 4},
+    ]
+    sides = ["--plugin", pooltune.plugin("new.so", faults=6), "--against", pooltune.plugin()]
+    pooltune("check", pooltune.config(*changes), *sides, "--junit", "r.xml", code=1)
+    assert len({case.get("name") for case in ElementTree.parse("r.xml").iter("testcase")}) == 3

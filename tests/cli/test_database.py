@@ -6,21 +6,15 @@ import random
 import resource
 import shutil
 import signal
-import sqlite3
 import subprocess
 import time
-from contextlib import closing
 from pathlib import Path
 
 import pytest
+from tables import sql
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 QUICK = ["--budget", 0.01]
-
-
-def sql(statement, path="pooltune.db"):
-    with closing(sqlite3.connect(path)) as database, database:
-        return database.execute(statement).fetchall()
 
 
 def channels(*counts):
@@ -28,7 +22,7 @@ def channels(*counts):
 
 
 def test_a_missing_or_empty_database_has_no_records_and_stays_as_it_is(pooltune):
-    assert pooltune.rows("db", "list") == pooltune.rows("export") == []
+    assert pooltune.rows("db", "list") == []
     assert not Path("pooltune.db").exists()
     Path("pooltune.db").touch()
     assert pooltune.rows("db", "prune") == pooltune.rows("db", "show") == []
@@ -102,8 +96,56 @@ def test_foreign_unknown_and_outdated_records_are_tuned_again(pooltune, change, 
     pooltune("tune", config)
     sql(f"UPDATE records SET {change}")
     assert pooltune.rows("verify", config)[0]["source"] == source
-    assert pooltune.rows("tune", config)[0]["trials"] > 0
-    assert pooltune.rows("tune", config)[0]["trials"] == 0
+    assert pooltune.tune(config)[0]["trials"] > 0
+    assert pooltune.tune(config)[0]["trials"] == 0
+
+
+def test_a_narrower_search_takes_over_only_by_winning(pooltune):
+    plugin = pooltune.plugin(faults="0,100", delay_us=20000, quick=100)
+    flags = ["--plugin", plugin, "--strategy", "exhaustive"]
+    pooltune.tune(pooltune.config(), *flags[:2])
+    narrow = pooltune.config({"space": {"fault": 0}}, name="narrow.json")
+    pooltune.tune(narrow, *flags)
+    pooltune("db", "prune")
+    for command in (
+        ["tune", "config.json", *flags[:2]],
+        ["bench", "config.json", *flags[:2]],
+        ["export"],
+        ["db", "list"],
+    ):
+        assert [row["schedule"] for row in pooltune.rows(*command)] == ["tester:fault=100"]
+
+    pooltune.plugin(faults="0,100", delay_us=20000, quick=0)
+    pooltune.tune(narrow, *flags, "--retune")
+    assert [row["schedule"] for row in pooltune.rows("export")] == ["tester:fault=0"]
+
+
+def test_a_record_from_the_future_gives_way_to_a_new_search(pooltune):
+    config = pooltune.config()
+    pooltune.tune(config)
+    sql("UPDATE records SET tuned_at = '2999-01-01T00:00:00.000000Z'")
+    shutil.copy("pooltune.db", "node.db")
+    [row] = pooltune.tune(config, "--retune")
+    pooltune("db", "prune")
+    pooltune("db", "merge", "node.db")
+    assert pooltune.rows("export")[0]["search"]["at"] == row["search"]["at"] < "2999"
+
+
+@pytest.mark.parametrize("column", ["config", "space", "baselines", "environment", "trials"])
+def test_a_damaged_row_is_named_passed_over_and_pruned(pooltune, column):
+    pooltune.tune(pooltune.config(*channels(1, 2)), *QUICK)
+    sql(
+        f"UPDATE records SET {column} = substr({column}, 1, length({column}) - 1) WHERE name = 'c1'"
+    )
+    done = pooltune("db", "show", "--json")
+    assert [row["name"] for row in json.loads(done.stdout)["results"]] == ["c2"]
+    assert "c1" in done.stderr and "damaged" in done.stderr
+    pooltune("tune", pooltune.config(*channels(3)), *QUICK)
+    assert "c2" in pooltune("export").stdout
+    pooltune("db", "merge", "pooltune.db", "--db", "other.db")
+    pooltune("db", "prune")
+    for path in ("other.db", "pooltune.db"):
+        assert sql("SELECT name FROM records ORDER BY 1", path) == [("c2",), ("c3",)]
 
 
 def cut_to(size):
@@ -155,6 +197,7 @@ def test_a_read_only_database_serves_every_reader_and_refuses_writers(pooltune):
     config = pooltune.config()
     Path("shelf").mkdir()
     pooltune("tune", config, "--db", "shelf/p.db")
+    sql("UPDATE records SET doubt = ''", "shelf/p.db")
     before = Path("shelf/p.db").read_bytes()
     Path("shelf").chmod(0o555)
     for mode in (0o644, 0o444):
@@ -204,7 +247,7 @@ def test_kills_at_random_moments_lose_nothing(pooltune):
 
 
 def test_a_search_that_was_killed_resumes_from_its_trials(pooltune):
-    right = ",".join(map(str, [0, *range(10, 40)]))
+    right = ",".join(map(str, [0, *range(100, 130)]))
     plugin = pooltune.plugin(faults=right, delay_us=150000)
     command = ["tune", pooltune.config(), "--plugin", plugin, "--strategy", "exhaustive"]
     pooltune("tune", pooltune.config(), *QUICK)

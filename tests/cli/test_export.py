@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import re
+import resource
 import subprocess
 from pathlib import Path
 
@@ -33,7 +35,7 @@ int main(void) {
 
 def test_json_follows_its_schema(pooltune):
     pooltune("tune", pooltune.config(), "--budget", 0.05)
-    store(pooltune, RECORDS)
+    store(pooltune, [*RECORDS, RECORDS[0] | {"threads": 2, "doubt": "busy", "aliases": ["b"]}])
     table = json.loads(pooltune("export").stdout)
     schema = json.loads((ROOT / "share/schemas/table.schema.json").read_text())
     jsonschema.validate(table, schema)
@@ -60,8 +62,6 @@ def test_the_header_compiles_and_holds_the_records(pooltune, language):
         return subprocess.check_output("./print", text=True)
 
     export = ["export", "--format", "cpp", "--symbol", "mine", "-o", "tuned.h"]
-    assert "no records" in pooltune(*export).stderr
-    assert printed() == ""
     store(pooltune, RECORDS)
     assert "left out theirs" in pooltune(*export).stderr
     assert printed() == f"{AWKWARD}|{AWKWARD}|some:a=1,b=2|20|0|rows|a device|other|5|-inf|"
@@ -76,6 +76,36 @@ def test_depends_only_on_the_records(pooltune, monkeypatch, form):
         texts.append(pooltune("export", "--format", form).stdout)
     assert texts[0] == texts[1]
     assert "a device" in texts[0] and pooltune("--version").stdout.split()[1] in texts[0]
+
+
+@pytest.mark.parametrize("form", ["json", "csv", "cpp"])
+def test_nothing_to_export_is_an_error_that_leaves_the_file(pooltune, form):
+    Path("tuned").write_text("good")
+    done = pooltune("export", "--db", "typo.db", "--format", form, "-o", "tuned", code=2)
+    assert "typo.db" in done.stderr
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("tuned", "good")]
+
+
+def test_an_export_that_is_cut_short_leaves_no_trace(pooltune):
+    store(pooltune, RECORDS)
+    Path("out").mkdir()
+
+    def die_while_writing():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    assert pooltune.start("export", "-o", "out/t.json", preexec_fn=die_while_writing).wait() != 0
+    assert list(Path("out").iterdir()) == []
+
+
+def test_every_name_in_a_header_means_one_problem(pooltune):
+    changes = [{"name": "pool", "aliases": ["again"]}, {"name": "pool", "layout": "nhwc"}]
+    pooltune("tune", pooltune.config(*changes), "--budget", 0.01)
+    header = pooltune("export", "--format", "cpp").stdout
+    assert sorted(re.findall(r'"(pool/\w+|pool|again)"', header)) == [
+        "again",
+        "pool/nchw",
+        "pool/nhwc",
+    ]
 
 
 def test_problems_select_and_name_the_records(pooltune):

@@ -144,5 +144,5 @@ def test_the_vendors_compiler_takes_it(pooltune, form):
 def test_a_schedule_of_another_version_is_listed(pooltune):
     record = {"name": "old", "problem": PROBLEMS["tile"][0], "schedule": "retired:tile=1"}
     store(pooltune, [record | {"backend": "cuda", "device": "GPU (sm_90, 132 SMs, 80 GiB)"}])
-    done = pooltune("export", "--format", "cuda")
-    assert "left out old" in done.stderr and "launch_old" not in done.stdout
+    done = pooltune("export", "--format", "cuda", code=2)
+    assert "left out old" in done.stderr and done.stdout == ""

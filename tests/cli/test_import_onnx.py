@@ -148,20 +148,22 @@ def test_follows_arithmetic_on_shapes(pooltune):
 )
 def test_a_newer_operator_gives_the_right_shape_or_none(pooltune, middle, shape):
     parts = {"initializer": [constant("axes", [2, 3]), constant("sizes", [1, 4, 5, 7])]}
-    problems, remarks = imported(pooltune, save([middle, pool("y")], opset=20, **parts))
+    known = pool("x", "known")
+    problems, remarks = imported(pooltune, save([middle, pool("y"), known], opset=20, **parts))
+    found = [problem["shape"] for problem in problems if problem["name"] == "pool"]
     if remarks:
-        assert problems == []
+        assert found == []
         assert middle.op_type in remarks and "--shape y=" in remarks
     else:
-        assert [problem["shape"] for problem in problems] == [shape]
+        assert found == [shape]
     parts["value_info"] = [tensor("y", ["n", *shape[1:]])]
     model = save([middle, pool("y")], ["n", 4, 10, 10], opset=20, **parts)
     assert shapes(pooltune, model, "--shape", "x=1x4x10x10") == [shape]
 
 
 def test_an_opset_to_come_is_not_inferred(pooltune):
-    problems, remarks = imported(pooltune, save([node("Relu", ["x"], ["y"]), pool("y")], opset=999))
-    assert problems == [] and "Relu" in remarks
+    model = save([node("Relu", ["x"], ["y"]), pool("y")], opset=999)
+    assert "Relu" in pooltune("import", model, code=2).stderr
 
 
 def test_boxes_that_depend_on_the_data_can_be_given(pooltune):
@@ -174,7 +176,7 @@ def test_boxes_that_depend_on_the_data_can_be_given(pooltune):
         tensor("kept", [50], TensorProto.BOOL),
         tensor("images", [9], TensorProto.INT64),
     ]
-    assert "--shape boxes=" in imported(pooltune, save(nodes, more=more))[1]
+    assert "--shape boxes=" in pooltune("import", save(nodes, more=more), code=2).stderr
     for opset, aligned in [(11, False), (16, True)]:
         model = save(nodes, opset=opset, more=more)
         ((problem,), _) = imported(pooltune, model, "--shape", "boxes=9x4")

@@ -69,10 +69,10 @@ def test_benchdnn_options_sweep_until_reset(pooltune):
 
 def test_benchdnn_lists_what_it_leaves_out(pooltune):
     text = "ic1iw9ow2kw2sw2pw0\n--batch=more\n--tag=nChw16c ic1iw4kw2"
-    problems, remarks = imported(pooltune, text)
-    assert problems == []
+    *remarks, error = pooltune("import", "-", stdin=text, code=2).stderr.splitlines()
+    assert "no problems" in error
     causes = ["negative padding", "--batch=more", "nChw16c"]
-    for number, (line, cause) in enumerate(zip(remarks.splitlines(), causes, strict=True), 1):
+    for number, (line, cause) in enumerate(zip(remarks, causes, strict=True), 1):
         assert f"line {number}" in line and cause in line
 
 

@@ -1,5 +1,6 @@
 """Kernels that are wrong, crash or hang, supplied by a plugin."""
 
+import os
 import shutil
 import subprocess
 import time
@@ -19,6 +20,7 @@ FAULTS = {
     7: ("crashed", "exited with the code 0"),
     8: ("crashed", "error code 7"),
     9: ("wrong", "on tied data"),
+    12: ("wrong", "input"),
 }
 
 
@@ -31,6 +33,39 @@ def test_every_kind_of_fault_is_recorded_and_the_slow_right_kernel_wins(pooltune
     for fault, (status, reason) in FAULTS.items():
         trial = trials[f"tester:fault={fault}"]
         assert trial["status"] == status and reason in trial["reason"], trial
+
+
+SLY_FAULTS = [
+    "stops_working",
+    "repeats_answer",
+    "wipes_input",
+    "finite_start",
+    "flushes_subnormals",
+    "slips_rarely",
+    "reads_past",
+    "reads_before",
+    "writes_far_past",
+    "writes_far_before",
+    "needs_alignment",
+]
+
+
+@pytest.mark.parametrize("fault", SLY_FAULTS)
+def test_no_command_passes_a_sly_fault(pooltune, fault):
+    plugin = pooltune.plugin(faults=10 + SLY_FAULTS.index(fault))
+    arguments = [pooltune.config({"shape": [1, 2, 40, 40], "kernel": 15}), "--plugin", plugin]
+    [row] = pooltune.rows("check", *arguments, "--against", pooltune.plugin("old.so"), code=1)
+    assert row["verdict"] == "wrong"
+    assert pooltune.rows("bench", *arguments, code=1)[0]["time_us"] is None
+    assert "nothing was stored" in pooltune("tune", *arguments, code=1).stdout
+    assert pooltune.rows("verify", *arguments, code=1)[0]["verdict"] == "wrong"
+
+
+def test_a_plugin_may_declare_an_alignment(pooltune):
+    needs_alignment = 10 + SLY_FAULTS.index("needs_alignment")
+    for alignment, code in [(16, 1), (32, 0)]:
+        plugin = pooltune.plugin(faults=needs_alignment, flags=alignment << 16)
+        pooltune("verify", pooltune.config(), "--plugin", plugin, code=code)
 
 
 def test_nothing_is_stored_if_nothing_is_right(pooltune):
@@ -79,7 +114,8 @@ def test_a_plugins_records_and_ours_stay_apart(pooltune):
 def test_a_plugin_without_parameters_is_a_baseline(pooltune):
     arguments = [pooltune.config(), "--plugin", pooltune.plugin(faults="")]
     assert "tester" not in pooltune.rows("tune", *arguments)[0]["schedule"]
-    assert pooltune.rows("bench", *arguments)[0]["baselines"]["tester"] > 0
+    [row] = pooltune.rows("bench", *arguments)
+    assert row["schedule"] == "tester" and row["baselines"]["pooltune"] > 0
     assert pooltune.rows("verify", *arguments)[0]["schedule"] == "tester"
 
 
@@ -102,12 +138,28 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-def test_a_hung_worker_does_not_outlive_its_parent(pooltune):
+def start_a_hung_worker(pooltune):
     with open("log", "w") as log:
         flags = ["--plugin", pooltune.plugin(faults=3), "--time-limit", 600]
         parent = pooltune.start("verify", pooltune.config(), *flags, stderr=log)
     wait_until(lambda: "chatter" in Path("log").read_text())
     [worker] = Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().split()
+    return parent, int(worker)
+
+
+@pytest.mark.parametrize("setting", [("OMP_PROC_BIND", "spread"), ("OMP_PLACES", "threads")])
+def test_a_worker_gets_every_core_when_openmp_binds_threads(pooltune, monkeypatch, setting):
+    monkeypatch.setenv(*setting)
+    monkeypatch.setenv("OMP_DISPLAY_ENV", "true")
+    parent, _ = start_a_hung_worker(pooltune)
+    parent.kill()
+    parent.wait()
+    ours, workers = (line for line in Path("log").read_text().splitlines() if "OMP_PLACES" in line)
+    assert workers == ours and workers.count("{") == len(os.sched_getaffinity(0))
+
+
+def test_a_hung_worker_does_not_outlive_its_parent(pooltune):
+    parent, worker = start_a_hung_worker(pooltune)
     parent.kill()
     parent.wait()
 

@@ -63,5 +63,5 @@ def test_has_a_section_per_device_and_keeps_names_as_text(pooltune):
 
 
 def test_says_when_there_is_nothing(pooltune):
-    assert "no records" in pooltune("report").stdout
+    assert "nothing was written" in pooltune("report", code=2).stderr
     assert "not tuned" in pooltune("report", pooltune.config(), code=1).stderr

@@ -14,7 +14,7 @@ WIDE = {"shape": [1, 8, 40, 70]}
 
 def test_tunes_stores_and_then_skips(pooltune):
     config = pooltune.config({}, {"name": "last", "layout": "nhwc"})
-    first = pooltune.rows("tune", config)
+    first = pooltune.tune(config)
     assert [(row["name"], row["layout"]) for row in first] == [
         ("small", "channels_first"),
         ("last", "channels_last"),
@@ -22,15 +22,15 @@ def test_tunes_stores_and_then_skips(pooltune):
     for row in first:
         assert set(row) >= COMMON
         assert min(row[key] for key in ("time_us", "floor_us", "default_us", "trials")) > 0
-    second = pooltune.rows("tune", config)
+    second = pooltune.tune(config)
     assert [(row["trials"], row["tuning_s"]) for row in second] == [(0, 0), (0, 0)]
     assert [row["schedule"] for row in second] == [row["schedule"] for row in first]
-    assert all(row["trials"] > 0 for row in pooltune.rows("tune", config, "--retune"))
+    assert all(row["trials"] > 0 for row in pooltune.tune(config, "--retune"))
 
 
 def test_only_a_search_at_least_as_wide_is_a_reason_to_skip(pooltune):
     def searches(config, *flags):
-        return pooltune.rows("tune", config, *flags)[0]["trials"] > 0
+        return pooltune.tune(config, *flags)[0]["trials"] > 0
 
     narrow = pooltune.config({"space": {"family": "gather", "threads": 1}}, name="narrow.json")
     whole = pooltune.config()
@@ -47,10 +47,10 @@ def test_only_a_search_at_least_as_wide_is_a_reason_to_skip(pooltune):
 def test_a_search_cut_short_by_its_budget_is_not_final(pooltune):
     config = pooltune.config()
     flags = ["--strategy", "exhaustive", "--budget", "0.000001"]
-    [cut] = pooltune.rows("tune", config, *flags)
+    [cut] = pooltune.tune(config, *flags)
     assert (cut["trials"], cut["search"]["finished"]) == (1, False)
-    assert pooltune.rows("tune", config, *flags)[0]["trials"] == 0
-    assert pooltune.rows("tune", config)[0]["search"]["finished"]
+    assert pooltune.tune(config, *flags)[0]["trials"] == 0
+    assert pooltune.tune(config)[0]["search"]["finished"]
 
 
 def test_dry_run_prints_the_space_that_exhaustive_searches_and_writes_nothing(pooltune):
@@ -75,11 +75,11 @@ def test_says_where_a_schedule_came_from(pooltune):
     assert source("bench", config) == source("verify", config) == "tuned"
     assert source("verify", near) == "neighbour"
     assert source("verify", config, "--schedule", "gather") == "given"
-    assert source("verify", config, "--threads", "7") == "default"
+    assert source("verify", config, "--threads", "7") == "neighbour"
 
 
 def test_a_rows_problem_is_a_config_of_the_same_problem(pooltune):
-    [row] = pooltune.rows("tune", pooltune.config({"padding": "same", "ceil_mode": True}))
+    [row] = pooltune.tune(pooltune.config({"padding": "same", "ceil_mode": True}))
     assert pooltune.rows("tune", "-", stdin=json.dumps(row["problem"]))[0]["trials"] == 0
 
 
@@ -119,6 +119,20 @@ def test_an_empty_problem_succeeds_and_stores_nothing(pooltune, command):
     [row] = pooltune.rows(command, pooltune.config({"shape": [1, 4, 0, 20]}))
     assert (row["schedule"], row["note"]) == (None, "empty")
     assert not Path("pooltune.db").exists()
+
+
+@pytest.mark.parametrize(
+    "command", [["tune"], ["bench"], ["verify"], ["export"], ["check", "--against", "/bin/true"]]
+)
+def test_having_no_problems_is_an_error(pooltune, command):
+    Path("none.json").write_text("[]")
+    assert "no problems" in pooltune(*command, "none.json", code=2).stderr
+
+
+def test_a_filter_does_not_backtrack(pooltune):
+    config = pooltune.config({"name": "a" * 200})
+    done = pooltune("tune", config, "--filter", "(.*)*(.*)*(.*)*z", code=2)
+    assert "matches no problem" in done.stderr
 
 
 def test_a_problem_too_large_is_refused_with_both_sizes_and_the_others_run(pooltune):

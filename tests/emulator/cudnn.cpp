@@ -133,7 +133,8 @@ cudnnStatus_t cudnnPoolingForward(cudnnHandle_t handle, cudnnPoolingDescriptor_t
                                          : *static_cast<const float*>(number);
     };
     require(factor(alpha) == 1 && factor(beta) == 0, "scaling is not emulated");
-    enqueue(own<Library>(handle)->stream,
-            [=] { reference::run(problem, {.input = input, .output = output}); });
+    enqueue(own<Library>(handle)->stream, [=] {
+      reference::run(problem, {{pooltune::Role::input, input}, {pooltune::Role::output, output}});
+    });
   });
 }

@@ -19,10 +19,8 @@ void expect_launchable(const Problem& problem, const Schedule& schedule,
   RC_ASSERT(program.shared_bytes <= target.max_shared_bytes);
   const gpu::launching::Form form = program.form(target);
   const Sizes sizes = sizes_of(problem);
-  const gpu::launching::Extents extents{static_cast<u64>(sizes.batch),
-                                        static_cast<u64>(sizes.count)};
-  for (int i = 0; i < form.step_count; ++i)
-    RC_ASSERT(blocks_of(form, form.steps[i], extents) >= 1U);
+  const gpu::launching::Extents extents{sizes.batch, sizes.count};
+  for (int i = 0; i < form.step_count; ++i) RC_ASSERT(blocks_of(form, form.steps[i], extents) >= 1);
 }
 
 TEST(Families, EveryScheduleFitsTheDevice) {

@@ -63,8 +63,8 @@ TEST(Traffic, LeavesOutRowsThatNoWindowTouchesButNotPartsOfLines) {
   WindowProblem problem;
   problem.axes[1] = sliding_axis({.in = 64, .kernel = 1, .stride = 2});
   problem.axes[2] = sliding_axis({.in = 64, .kernel = 1, .stride = 2});
-  EXPECT_NEAR(traffic_of(problem, 64).input, 32 * 64 * 4, 32 * 4);
-  EXPECT_EQ(traffic_of(problem, 64).output, 32 * 32 * 4);
+  EXPECT_NEAR(traffic_of(problem, 64).read[Role::input], 32 * 64 * 4, 32 * 4);
+  EXPECT_EQ(traffic_of(problem, 64).written[Role::output], 32 * 32 * 4);
 }
 
 }  // namespace

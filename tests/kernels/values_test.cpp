@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <fmt/core.h>
 #include <cmath>
 
 #include "kernels/problem/accuracy.h"
@@ -23,8 +24,10 @@ void for_each_output(std::string_view op, int height, int width, const std::vect
                      const std::function<void(Output)>& expect) {
   constexpr i64 kChannels = 19;
   for (const bool is_last : {false, true}) {
-    const std::string config = fmt::format(R"({{{}, "shape": [1, {}, {}, {}], "layout": "{}"}})",
-                                           op, kChannels, height, width, is_last ? "nhwc" : "nchw");
+    const std::string config = fmt::format(
+        fmt::runtime(is_last ? R"({{{0}, "shape": [1, {2}, {3}, {1}], "layout": "nhwc"}})"
+                             : R"({{{0}, "shape": [1, {1}, {2}, {3}]}})"),
+        op, kChannels, height, width);
     const Problem problem = problem_of(config.c_str());
     const Operands operands = operands_of(problem);
     const DType dtype = dtype_of(problem);

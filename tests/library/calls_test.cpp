@@ -5,6 +5,7 @@
 #include <cmath>
 #include <thread>
 
+#include "kernels/base/error.h"
 #include "kernels/problem/to_c.h"
 #include "kernels/schedule/catalog.h"
 #include "tests/support/fenced_tensors.h"

@@ -64,9 +64,10 @@ TEST(GuestDeathTest, RunsInAChildAfterTheHostsOwnOpenMp) {
     int threads = 0;
 #pragma omp parallel num_threads(2) reduction(+ : threads)
     ++threads;
-    return threads == 2 && holds_in_child([] {
-             return !Workbench(host(), large_problem())
-                         .check(Planned(to_c(large_problem())), Dataset::random);
+    Workbench workbench(host(), large_problem());
+    workbench.expect(Dataset::random);
+    return threads == 2 && holds_in_child([&] {
+             return !workbench.check(Planned(to_c(large_problem())), Dataset::random);
            });
   };
   EXPECT_EXIT(_exit(host_program() ? 0 : 1), ::testing::ExitedWithCode(0), "");

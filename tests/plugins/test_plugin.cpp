@@ -4,6 +4,7 @@
 //   TEST_PLUGIN_FAULTS     the parameter's values, such as "0,1,2"; "" for no parameters
 //   TEST_PLUGIN_PARAMETER  the parameter's name
 //   TEST_PLUGIN_DELAY_US   added to each call
+//   TEST_PLUGIN_QUICK      a value of the parameter that has no such delay
 //   TEST_PLUGIN_VERSION, TEST_PLUGIN_FLAGS
 //   TEST_PLUGIN_TAKES      0 to take no problem
 //   TEST_PLUGIN_CRASH_IN   "load", "takes" or "prepare"
@@ -94,6 +95,7 @@ void* prepare(const pooltune_problem* problem, const int64_t* values, int32_t /*
                            .rank = problem->rank},
                           setting("FAULTS", "0").empty() ? i64{none} : values[0],
                           std::chrono::microseconds(std::stoi(setting("DELAY_US", "0")))};
+  if (setting("QUICK", "") == std::to_string(state->fault)) state->delay = {};
   for (int i = 0; i < 3; ++i) {
     const pooltune_axis& a = problem->axes[i];
     state->problem.axes[i] = {a.in,           a.out,       a.kernel,        a.stride,

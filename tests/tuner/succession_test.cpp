@@ -1,5 +1,6 @@
 #include "tuner/results/succession.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 

@@ -47,7 +47,8 @@ TEST(SavedComparison, IsInconclusiveWhereTheMachineCouldExplainIt) {
   EXPECT_EQ(judge({1, {1.3, 1.31, 1.3}, 1.02}, 0.1), Verdict::slower);
   EXPECT_EQ(judge({1, {1.3, 1.31, 1.3}, 1.5}, 0.1), Verdict::inconclusive);
   EXPECT_EQ(judge({1, {1.3, 1.9, 2}, 1.02}, 0.1), Verdict::inconclusive);
-  EXPECT_EQ(judge({1, {1.05, 1.9, 2}, 1.02}, 0.1), Verdict::ok);
+  EXPECT_EQ(judge({1, {1.05, 1.9, 2}, 1.02}, 0.1), Verdict::inconclusive);
+  EXPECT_EQ(judge({1, {1.05, 1.08, 2}, 1.02}, 0.1), Verdict::ok);
   EXPECT_EQ(judge({1, {0.5, 0.5, 0.5}, 1.02}, 0.1), Verdict::faster);
 }
 

@@ -48,7 +48,6 @@ constexpr std::string_view kHeader = R"({provenance}//
 #define POOLTUNE_TABLE_{symbol}
 
 #include <pooltune/pooltune.h>
-#include <fmt/core.h>
 
 #ifdef __cplusplus
 #define POOLTUNE_TABLE_DATA inline constexpr

@@ -14,9 +14,11 @@ Result BenchJob::run(const Task& task, const Catalog& catalog) {
     task.say(result.error);
     return result;
   };
-  // A wrong kernel has no time worth printing.
-  if (const Outcome outcome = task.device.check(choice.schedule, Dataset::random); !outcome.ok())
-    return fail(outcome);
+  // A wrong kernel has no time worth printing. A plugin may have changed since it was tuned.
+  const Outcome checked = is_about_plugin(task.device)
+                              ? task.device.check_fully(choice.schedule)
+                              : task.device.check(choice.schedule, Dataset::random);
+  if (!checked.ok()) return fail(checked);
 
   Lineup lineup(task);
   const size_t place = lineup.add(choice.schedule);

@@ -34,8 +34,8 @@ void sort_current_first(std::span<Record> history) {
 }
 
 bool is_as_wide(const SearchFacts& a, const SearchFacts& b) {
-  return a.space.includes(b.space) && strategy_named(a.strategy) >= strategy_named(b.strategy) &&
-         (a.finished || !b.finished);
+  if (a.finished != b.finished) return a.finished;
+  return a.space.includes(b.space) && strategy_named(a.strategy) >= strategy_named(b.strategy);
 }
 
 std::set<std::string> to_replace(const Record& record, std::span<const Record> history) {

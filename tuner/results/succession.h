@@ -17,7 +17,8 @@ namespace pooltune {
 // Puts the current one first, and the others from newest to oldest.
 void sort_current_first(std::span<Record> history);
 
-// Whether `a` tried all that `b` did.
+// Whether `a` tried all that `b` did. A search that was cut short is narrower than any that was
+// not.
 bool is_as_wide(const SearchFacts& a, const SearchFacts& b);
 
 // What `record` must replace to be current among `history`.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tuner/base/stopwatch.h"
+#include "tuner/measure/lab.h"
 #include "tuner/results/trial.h"
 
 namespace pooltune {

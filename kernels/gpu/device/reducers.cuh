@@ -141,7 +141,7 @@ DEVICE Element careful_quotient(Terms add_terms, double divisor) {
     add_terms(total);
     if (is_finite(total.sum)) break;
   }
-  return element_of(Value(total.sum / divisor / total.scale));
+  return element_of(Value(total.sum / (divisor * total.scale)));
 }
 
 DEVICE bool is_suspect(State total) { return !is_finite(total); }

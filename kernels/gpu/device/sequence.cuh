@@ -23,6 +23,14 @@ DEVICE void store_sequence(const Call& call, const Member& member, Item sequence
   using Total = decltype(Reducer::value(State()));
   const auto length = Total(rows.end - rows.begin);
   const Total divisor = kDividesByLength ? length : kDividesByRoot ? sqrt(length) : 1;
+  const Total scale = 1 / divisor;
+  Pack<Result, kGroup> results;
+  UNROLL for (int i = 0; i < kGroup; ++i) {
+    const Element value = element_of(Value(Reducer::value(totals.at[i]) * scale));
+    const Result empty{bit_copy<Element>(kPadBits), -1};
+    results.at[i] = rows.begin == rows.end ? empty : Result{value, i64(place_of(totals.at[i]))};
+  }
+  store_results(call, i64(sequence) * kChannels + member.channel, results);
 #if CAN_OVERFLOW
   if (is_suspect(totals)) {
     KEEP_ROLLED for (Position channel = member.channel; channel < member.channel + kGroup;
@@ -33,17 +41,8 @@ DEVICE void store_sequence(const Call& call, const Member& member, Item sequence
       };
       call.output[i64(sequence) * kChannels + channel] = careful_quotient(add_rows, divisor);
     }
-    return;
   }
 #endif
-  const Total scale = 1 / divisor;
-  Pack<Result, kGroup> results;
-  UNROLL for (int i = 0; i < kGroup; ++i) {
-    const Element value = element_of(Value(Reducer::value(totals.at[i]) * scale));
-    const Result empty{bit_copy<Element>(kPadBits), -1};
-    results.at[i] = rows.begin == rows.end ? empty : Result{value, i64(place_of(totals.at[i]))};
-  }
-  store_results(call, i64(sequence) * kChannels + member.channel, results);
 }
 
 #if !HAS_MERGE
