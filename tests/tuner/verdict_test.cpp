@@ -40,7 +40,7 @@ TEST(Duel, IsNotSwayedByNoise) {
   EXPECT_EQ(duel_with([](int pair) { return pair < 3 ? 50 : 1; }).first, Verdict::ok);
   // A kernel that was once as fast as before has not become slower.
   EXPECT_EQ(duel_with([](int pair) { return pair == 0 ? 1 : 2; }),
-            std::pair(Verdict::inconclusive, 40));
+            std::pair(Verdict::inconclusive, 200));
 }
 
 TEST(SavedComparison, IsInconclusiveWhereTheMachineCouldExplainIt) {

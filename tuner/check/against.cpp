@@ -129,9 +129,13 @@ Result AgainstJob::duel(Result result, const Task& task, const Schedule& schedul
   do {
     // In a random order, so that nothing periodic on the machine can favour one side.
     const bool old_first = coin() % 2 == 0;
-    Outcome before = old_first ? sample_afresh(old, old_schedule) : Outcome{};
-    const Outcome after = sample_afresh(task.device, schedule);
-    if (!old_first) before = sample_afresh(old, old_schedule);
+    // One slow core holds up a side that uses it, and would hide that the other has lost its
+    // threads.
+    const CoreOrder cores =
+        duel.old_seconds().size() % 2 == 0 ? CoreOrder::forward : CoreOrder::backward;
+    Outcome before = old_first ? sample_afresh(old, old_schedule, cores) : Outcome{};
+    const Outcome after = sample_afresh(task.device, schedule, cores);
+    if (!old_first) before = sample_afresh(old, old_schedule, cores);
     if (!after.ok()) return conclude_failure(std::move(result), schedule, after);
     if (!before.ok()) return old_is_broken(before);
     duel.add(before.seconds, after.seconds);

@@ -74,10 +74,10 @@ bool CheckJob::verify(Result& result, const Task& task, const Catalog& catalog,
   return false;
 }
 
-Outcome CheckJob::sample_afresh(Device& device, const Schedule& schedule) {
+Outcome CheckJob::sample_afresh(Device& device, const Schedule& schedule, CoreOrder order) {
   // Opening a GPU takes a large part of a second, and its kernels do not depend on the process.
   const bool afresh = device.info().is_host;
-  if (afresh) device.restart();
+  if (afresh) device.restart(order);
   Outcome outcome = device.sample(schedule, kSampleSeconds, Lab::kNoCutoff);
   // Its idle threads would spin beside the next sample.
   if (afresh) device.restart();

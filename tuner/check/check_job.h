@@ -34,7 +34,8 @@ class CheckJob : public Job {
   static bool verify(Result& result, const Task& task, const Catalog& catalog, const Choice& choice,
                      bool also_others);
   // One sample from a fresh process, since each has its own luck with memory and cores.
-  static Outcome sample_afresh(Device& device, const Schedule& schedule);
+  static Outcome sample_afresh(Device& device, const Schedule& schedule,
+                               CoreOrder order = CoreOrder::forward);
 
   // Each gives the result its verdict and its ending.
   static Result conclude(Result result, Verdict verdict, const std::string& note = "");

@@ -12,6 +12,8 @@ namespace {
 constexpr int kPassScore = -4;
 constexpr int kFailScore = 8;
 constexpr size_t kMostPairs = 40;
+// Times that look well over the threshold are worth waiting for a quieter moment.
+constexpr size_t kMostSuspectPairs = 200;
 
 double least(const std::vector<double>& values) {
   return *std::min_element(values.begin(), values.end());
@@ -39,7 +41,8 @@ std::optional<Verdict> Duel::verdict() const {
   if (score_ <= kPassScore) {
     return std::max(ratio(), best_ratio) * (1 + threshold_) < 1 ? Verdict::faster : Verdict::ok;
   }
-  if (old_.size() < kMostPairs) return std::nullopt;
+  if (old_.size() < (ratio() > 1 + 2 * threshold_ ? kMostSuspectPairs : kMostPairs))
+    return std::nullopt;
   return std::max(ratio(), best_ratio) <= 1 + threshold_ ? Verdict::ok : Verdict::inconclusive;
 }
 

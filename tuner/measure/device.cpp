@@ -22,14 +22,14 @@ constexpr double kPatientLimit = 3600;
 constexpr double kOpenLimit = 120;
 constexpr double kPrepareLimit = 120;
 
-// Enough to meet a fault of one call in 200 all but once in 20,000 times.
-constexpr i64 kCallsForRaces = 2000;
+// A race that spoils one call in 200 is far rarer while the threads happen to keep out of step.
+constexpr i64 kCallsForRaces = 10'000;
 constexpr double kSecondsForRaces = 1;
 
-EnvironmentChanges worker_environment(const DeviceOptions& options) {
+EnvironmentChanges worker_environment(const DeviceOptions& options, CoreOrder order) {
   EnvironmentChanges environment;
   if (options.backend == "cuda" || options.backend == "rocm") return environment;
-  environment = openmp_settings(options.threads);
+  environment = openmp_settings(options.threads, order);
   // A packaged oneDNN needs the newer C++ runtime that lies beside it, and only the loader of a
   // fresh process can be told to prefer that.
   if (const std::string onednn = onednn_path(); options.with_peers && !onednn.empty()) {
@@ -95,7 +95,8 @@ std::span<const Family> Device::families(bool of_plugin) const {
 }
 
 Json Device::open_worker() {
-  worker_ = std::make_unique<WorkerProcess>(options_.executable, worker_environment(options_));
+  worker_ = std::make_unique<WorkerProcess>(options_.executable,
+                                            worker_environment(options_, core_order_));
   Json reply =
       call({{"op", "open"},
             {"backend", options_.backend},
@@ -111,7 +112,8 @@ Json Device::open_worker() {
   return reply;
 }
 
-void Device::restart() {
+void Device::restart(CoreOrder order) {
+  core_order_ = order;
   worker_.reset();
   stage_ = Stage::none;
 }

@@ -7,6 +7,7 @@
 #include "kernels/schedule/backend.h"
 #include "kernels/schedule/catalog.h"
 #include "tuner/measure/lab.h"
+#include "tuner/measure/worker_environment.h"
 #include "tuner/worker/run_files.h"
 
 namespace pooltune {
@@ -57,7 +58,7 @@ class Device : public Lab {
   // Throws MachineError, with both sizes, if the problem cannot be timed and checked in memory.
   void check_fits() const;
   // The next call gets a fresh process.
-  void restart();
+  void restart(CoreOrder order = CoreOrder::forward);
 
   Outcome sample(const Schedule& schedule, double duration, double cutoff) override;
   Outcome check(const Schedule& schedule, Dataset dataset) override;
@@ -93,6 +94,7 @@ class Device : public Lab {
   Problem problem_;
   std::unique_ptr<WorkerProcess> worker_;
   Stage stage_ = Stage::none;
+  CoreOrder core_order_ = CoreOrder::forward;
   std::set<std::string> prepared_;
 };
 
