@@ -1,5 +1,7 @@
-add_executable(library_overhead library_overhead.cpp)
-target_link_libraries(library_overhead PRIVATE pooltune pooltune_tuner)
+foreach(program IN ITEMS library_overhead library_tables)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE pooltune pooltune_tuner)
+endforeach()
 
 foreach(program IN ITEMS replay_search database_scale)
   add_executable(${program} EXCLUDE_FROM_ALL search/${program}.cpp)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 import subprocess
 import sys
@@ -17,6 +18,16 @@ sys.path.append(str(Path(__file__).parents[1] / "peers"))
 from suites import fresh_problem, workload  # noqa: E402
 
 Row = dict[str, Any]
+
+
+def variant_of(layer: Row, draw: random.Random) -> Row:
+    """As another batch, input size or width of the model gives."""
+    scale, shape = draw.choice([0.6, 0.8, 1.25, 1.5]), layer["shape"]
+    keys = ["c"] if draw.random() < 0.4 or shape["w"] < 14 else {"h", "w"} & set(shape)
+    resized = shape | {key: max(1, round(shape[key] * scale)) for key in keys}
+    if draw.random() < 0.4:
+        resized = draw.choice([shape, resized]) | {"n": draw.choice([2, 4, 8])}
+    return layer | {"shape": resized, "layout": draw.choice(layer["layout"])}
 
 
 class Runner:
@@ -61,13 +72,7 @@ class Runner:
         }
 
     def fallbacks(self, draw: random.Random) -> Row:
-        """Variants of the tuned layers, as another input size or width of the model gives."""
-        variants = []
-        for layer in draw.sample(workload("pooling"), 40):
-            scale, shape = draw.choice([0.6, 0.8, 1.25, 1.5]), layer["shape"]
-            keys = ["c"] if draw.random() < 0.4 or shape["w"] < 14 else {"h", "w"} & set(shape)
-            resized = shape | {key: max(1, round(shape[key] * scale)) for key in keys}
-            variants.append(layer | {"shape": resized, "layout": draw.choice(layer["layout"])})
+        variants = [variant_of(layer, draw) for layer in draw.sample(workload("pooling"), 40)]
         chosen = self.rows("layers.db", "bench", "--benchmark_min_time=0.001", problems=variants)
         tuned = self.rows("variants.db", "tune", problems=variants)
         return {
@@ -78,6 +83,20 @@ class Runner:
                 geometric_mean(r["default_us"] / r["time_us"] for r in tuned), 3
             ),
         }
+
+    def tables(self, draw: random.Random) -> Row:
+        """The same through the library, with and without the table of the tuned layers."""
+        table = self.folder / "table.json"
+        table.write_text(
+            json.dumps({"format_version": 1, "results": self.rows("layers.db", "export")})
+        )
+        variants = [variant_of(draw.choice(workload("pooling")), draw) for _ in range(100)]
+        command = [self.pooltune.parents[1] / "benchmarks" / "library_tables", table, "-"]
+        pinned = os.environ | {"OMP_PROC_BIND": "spread"}
+        row: Row = json.loads(
+            subprocess.check_output(command, input=json.dumps(variants), text=True, env=pinned)
+        )
+        return row
 
     def budget(self, seconds: float) -> Row:
         flags = ["--strategy", "exhaustive", "--budget", str(seconds)]
@@ -124,6 +143,7 @@ def main() -> None:
             "pooling.json": lambda: runner.auto_against_exhaustive("layers", workload("pooling")),
             "other layers": lambda: runner.auto_against_exhaustive("others", others),
             "fallbacks": lambda: runner.fallbacks(draw),
+            "tables": lambda: runner.tables(draw),
             "budget": lambda: runner.budget(0.25),
             "replays": lambda: compare(runner.recorded_spaces(), replay),
         }

@@ -50,7 +50,7 @@ inline constexpr i64 kMaxF32Chain = 1024;
 // How a family adds up one output.
 struct Summation {
   i64 chain = 1;  // additions, one after the other, at the most
-  // Sums of f32 and f64 go in batches of `accurate_batch` terms or more, whatever `chain` is.
+  // Sums of f32 and f64 are taken in two levels, and so stay accurate whatever `chain` is.
   bool is_batched = false;
 };
 

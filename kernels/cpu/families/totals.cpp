@@ -25,6 +25,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
   const Sink<Op> sink = sink_for(op, plan, buffers);
   const auto* input = buffers.as<const typename Op::Element>(Role::input);
   typename Op::State states[kMaxTotals + 1];
+  typename Totals<Op>::Carried carried;
   for_each_line(g, band, [&](Line line, i64 /*lines_left*/) POOLTUNE_INLINE {
     for (i64 column = band.column_begin; column < band.column_end;) {
       const i64 x = column / plan.vectors;
@@ -34,7 +35,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
       const i64 index = line.number * g.row_weight(taps) + g.first_index(taps);
       const i64 end =
           begin + count == plan.vectors ? ceil_div(g.channels, Op::kLanes) : begin + count;
-      Totals<Op> totals(states, g.channels, begin, end, index);
+      Totals<Op> totals(states, carried, g.channels, begin, end, index, g.taps());
       for_each_row(band.window, [&](i64 offset, i64 number) POOLTUNE_INLINE {
         totals.add(
             op,
@@ -42,6 +43,7 @@ void sweep(const Plan& plan, const Band& band, const Buffers& buffers) {
              g.width.tap_step * g.channels, index + number * g.row_weight(taps), g.index_step()},
             plan.pace);
       });
+      totals.finish(op);
       totals.put(sink, Op::factor(band.window.divisor * g.column_divisor(taps)),
                  line.output + x * g.channels);
       column += count;
@@ -62,12 +64,8 @@ struct Sweeps {
 // Nothing if there is no loop for the problem, or none that sums accurately in such batches.
 std::optional<Arithmetic> arithmetic_for(const WindowProblem& problem, const Geometry& geometry,
                                          i64 batch) {
-  const i64 taps = geometry.width.max_taps();
-  const i64 batches = geometry.row_taps() * ceil_div(taps, batch);
-  // Streams take the taps that are left over one by one.
-  const i64 singles = batch <= 8 ? geometry.row_taps() * (taps % 4) : 0;
-  return arithmetic_in<Sweeps>(
-      demands_of(problem, {.chain = std::min(taps, batch) + batches + singles}));
+  const i64 batches = geometry.row_taps() * ceil_div(geometry.width.max_taps(), batch);
+  return arithmetic_in<Sweeps>(demands_of(problem, {.chain = batches, .is_batched = true}));
 }
 
 Effort effort_of(const Geometry& geometry, i64 lanes) {

@@ -142,10 +142,12 @@ class SegmentReducer {
         return;
       }
     }
+    typename Totals<Op>::Carried carried;
     for (i64 first = 0; first < vectors_; first += kMaxTotals) {
-      Totals<Op> totals(partial != nullptr ? partial + first : states_, width_, first,
-                        std::min(first + kMaxTotals, vectors_), index);
+      Totals<Op> totals(partial != nullptr ? partial + first : states_, carried, width_, first,
+                        std::min(first + kMaxTotals, vectors_), index, end - begin);
       totals.add(op_, {input_ + begin * width_, end - begin, width_, index, 1}, plan_.pace);
+      totals.finish(op_);
       if (partial == nullptr) totals.put(sink_, factor_of(segment), segment * width_);
     }
   }

@@ -84,16 +84,78 @@ class Totals {
   using State = typename Op::State;
   using Batch = std::remove_cvref_t<decltype(batch_reducer(std::declval<Op>()))>;
 
-  // `states` has room for end − begin.
-  HWY_INLINE Totals(State* states, i64 width, i64 begin, i64 end, i64 first_index)
-      : states_(states), width_(width), begin_(begin), end_(end) {
+  // Where sums that drift are kept between their stretches.
+  using Carried = State[kDrifts<Op> ? kMaxTotals + 1 : 1];
+
+  // `states` has room for end − begin. `terms` is the most rows that will be added.
+  HWY_INLINE Totals(State* states, Carried& carried, i64 width, i64 begin, i64 end, i64 first_index,
+                    i64 terms)
+      : states_(states), carried_(carried), width_(width), begin_(begin), end_(end), terms_(terms) {
     assert(width >= Op::kLanes && end - begin <= kMaxTotals + 1);
     for (i64 i = 0; i < end - begin; ++i) states[i] = Op::start(Op::at(first_index));
   }
 
-  // Each batch is summed apart, which keeps long sums accurate.
+  // Stretches of 2√terms to 4√terms additions are summed apart, which keeps long sums accurate.
   HWY_INLINE void add(const Op& op, Rows<Op> rows, const Pace& pace) {
-    const i64 batch = kDrifts<Op> ? std::max(pace.batch, accurate_batch(rows.count)) : pace.batch;
+    if constexpr (!kDrifts<Op>) {
+      add_rows(op, rows, pace);
+    } else {
+      constexpr i64 kShortestStretch = 64;
+      const i64 stretch = std::max(kShortestStretch, 8 * accurate_batch(terms_)) *
+                          (rows.count == terms_ ? pace.batch : 1);
+      for (i64 done = 0; done < rows.count;) {
+        if (uncarried_rows_ == stretch) carry(op);
+        const i64 count = std::min(rows.count - done, stretch - uncarried_rows_);
+        add_rows(op, {rows.first + done * rows.pitch, count, rows.pitch}, pace);
+        uncarried_rows_ += count;
+        done += count;
+      }
+    }
+  }
+
+  // After the last rows, `states` then holds the totals.
+  HWY_INLINE void finish(const Op& op) {
+    for (i64 i = 0; has_carried_ && i < end_ - begin_; ++i)
+      states_[i] = op.merge(carried_[i], states_[i]);
+  }
+
+  HWY_INLINE void put(const Sink<Op>& sink, typename Op::Factor factor, i64 output) const {
+    for (i64 vector = begin_; vector < end_; ++vector) {
+      sink.put(states_[vector - begin_], factor, output + column_of(width_, vector));
+    }
+  }
+
+  static HWY_INLINE i64 column_of(i64 width, i64 vector) {
+    return std::min(vector * Op::kLanes, width - Op::kLanes);
+  }
+
+ private:
+  static constexpr i64 kColumns = kMostColumns / Batch::kParts;
+
+  static HWY_INLINE typename Batch::State lifted(const Op& op, const typename Op::Element* from,
+                                                 i64 index) {
+    return batch_reducer(op).lift(Batch::load(from), Batch::at(index));
+  }
+
+  static HWY_INLINE void add_batch(const Op& op, State& total, typename Batch::State batch) {
+    if constexpr (std::is_same_v<Batch, Op>)
+      total = op.merge(total, batch);
+    else
+      total = op.merge(total, op.widened(batch));
+  }
+
+  HWY_INLINE void carry(const Op& op) {
+    finish(op);
+    for (i64 i = 0; i < end_ - begin_; ++i) {
+      carried_[i] = states_[i];
+      states_[i] = Op::start(Op::at(0));
+    }
+    uncarried_rows_ = 0;
+    has_carried_ = true;
+  }
+
+  HWY_INLINE void add_rows(const Op& op, Rows<Op> rows, const Pace& pace) {
+    const i64 batch = pace.batch;
     if constexpr (kIsHot<Op> && !Op::kIndexed) {
       if (pace.unroll == 1 && batch <= 8) {
         if (batch == 8) add_streams<8>(op, rows, pace.ahead);
@@ -123,31 +185,6 @@ class Totals {
       rows.first += batch * rows.pitch;
       rows.index += batch * rows.index_step;
     }
-  }
-
-  HWY_INLINE void put(const Sink<Op>& sink, typename Op::Factor factor, i64 output) const {
-    for (i64 vector = begin_; vector < end_; ++vector) {
-      sink.put(states_[vector - begin_], factor, output + column_of(width_, vector));
-    }
-  }
-
-  static HWY_INLINE i64 column_of(i64 width, i64 vector) {
-    return std::min(vector * Op::kLanes, width - Op::kLanes);
-  }
-
- private:
-  static constexpr i64 kColumns = kMostColumns / Batch::kParts;
-
-  static HWY_INLINE typename Batch::State lifted(const Op& op, const typename Op::Element* from,
-                                                 i64 index) {
-    return batch_reducer(op).lift(Batch::load(from), Batch::at(index));
-  }
-
-  static HWY_INLINE void add_batch(const Op& op, State& total, typename Batch::State batch) {
-    if constexpr (std::is_same_v<Batch, Op>)
-      total = op.merge(total, batch);
-    else
-      total = op.merge(total, op.widened(batch));
   }
 
   // Takes all the rows but their remainder by `kStreams`.
@@ -205,9 +242,13 @@ class Totals {
   }
 
   State* states_;
+  State* carried_;
   i64 width_;
   i64 begin_;
   i64 end_;
+  i64 terms_;
+  i64 uncarried_rows_ = 0;
+  bool has_carried_ = false;
   i64 ahead_ = 0;
 };
 

@@ -36,6 +36,8 @@ struct WalkedAxis : Axis {
   i64 window_step = 1;
 };
 
+// docs/cpu-kernels.md defines the words: narrow and wide pixels, line, band, room and spill.
+//
 // A window problem as [slices, depth, height, width, channels], which covers both layouts: a
 // channels-first tensor has a slice per plane, and one channel. Axes that are not pooled, or pooled
 // whole, are folded into their neighbours, so that rows and windows are as long as they can be.
