@@ -10,6 +10,7 @@
 #include "kernels/problem/to_c.h"
 #include "tuner/base/statistics.h"
 #include "tuner/base/stopwatch.h"
+#include "tuner/config/problem_json.h"
 #include "tuner/jobs/problem_list.h"
 #include "tuner/verify/workbench.h"
 
@@ -87,8 +88,8 @@ void measure(const pooltune_table& table, const std::vector<NamedProblem>& probl
     workbench.load(Dataset::random);
     ratios.back() = time_ratio(with, without, to_c(workbench.buffers()));
     if (ratios.back() > 1.05)
-      fmt::print(stderr, "{}: {} takes {:.2f} times {}\n", named.name, schedule, ratios.back(),
-                 untuned);
+      fmt::print(stderr, "{}: {} takes {:.2f} times {}\n", generated_name(named.problem), schedule,
+                 ratios.back(), untuned);
   }
   fmt::print(
       R"({{"problems": {}, "not_the_default": {}, "table_over_none": {:.3f}, "worst": {:.3f}, )"

@@ -16,8 +16,12 @@ constexpr float kFarthest = 4;
 // The nearest may be of another version, or not suit the problem.
 constexpr size_t kMostKept = 4;
 
-// These follow from a problem's size and the machine, not from its shape.
-constexpr auto kFittedParameters = std::to_array<std::string_view>({"threads", "stream", "bypass"});
+// Whether a parameter's best value follows from the very sizes of a problem, and so from no
+// other's.
+bool is_fitted(std::string_view family, std::string_view parameter) {
+  return parameter == "threads" || parameter == "stream" || parameter == "bypass" ||
+         (family == "shuffle" && parameter == "tile") || (family == "slide" && parameter == "rows");
+}
 
 // How far the conditions of tuning are from those wanted, in the doublings of `distance`.
 float mismatch(Limits tuned, Limits wanted) {
@@ -41,6 +45,16 @@ double handicap(const Catalog& catalog, const Catalog::Entry& entry) {
   return entry.offer.cost / catalog.default_entry().offer.cost;
 }
 
+i64 value_in(const Schedule& schedule, const std::string& parameter) {
+  const auto found = schedule.settings.find(parameter);
+  return found != schedule.settings.end() ? found->second : 0;
+}
+
+bool streams_alike(const Schedule& a, const Schedule& b) {
+  return value_in(a, "stream") == value_in(b, "stream") &&
+         value_in(a, "bypass") == value_in(b, "bypass");
+}
+
 bool has_parameters(const Family& family, const Schedule& schedule) {
   return std::all_of(schedule.settings.begin(), schedule.settings.end(), [&](const auto& setting) {
     return std::count(family.parameters.begin(), family.parameters.end(), setting.first) > 0;
@@ -57,8 +71,7 @@ std::string_view name_of(Source source) {
 Schedule borrowed(const Schedule& schedule, const Catalog::Entry& entry) {
   Settings settings = entry.offer.preferred;
   for (const auto& [name, value] : schedule.settings) {
-    if (std::count(kFittedParameters.begin(), kFittedParameters.end(), name) == 0)
-      settings[name] = value;
+    if (!is_fitted(schedule.family, name)) settings[name] = value;
   }
   return {schedule.family, entry.offer.space.nearest(settings)};
 }
@@ -101,15 +114,31 @@ std::optional<Choice> Lookup::own_winner() const {
   return std::nullopt;
 }
 
-// A win overturns the estimates only as far as they were wrong for the problem that it was for.
-bool Lookup::suits(const Catalog& here, const Catalog::Entry& entry, const Winner& winner) const {
-  constexpr double kSlack = 1.05;
-  if (handicap(here, entry) <= kSlack) return true;
-  const Problem tuned = from_c(*winner.problem);
-  if (is_empty(tuned)) return false;
+std::optional<Schedule> Lookup::borrow(const Catalog& here, const Problem& tuned,
+                                       const Schedule& winner) const {
+  const Catalog::Entry* entry = here.find(winner.family);
+  if (entry == nullptr || entry->family->purpose != Purpose::candidate ||
+      !has_parameters(*entry->family, winner) || is_empty(tuned))
+    return std::nullopt;
+  const bool is_default_family = entry == &here.default_entry();
+  const Schedule own = entry->preferred();
+  if (is_default_family && borrowed(winner, *entry) == own) return own;
+
   const Catalog there(families_, tuned, limits_);
-  const Catalog::Entry* same = there.find(entry.family->name);
-  return same != nullptr && handicap(here, entry) <= kSlack * handicap(there, *same);
+  const Catalog::Entry* same = there.find(winner.family);
+  if (same == nullptr) return std::nullopt;
+  // What wins in a cache says little about what wins from memory.
+  const Schedule expected = same->preferred();
+  if (!streams_alike(own, expected) || !streams_alike(own, winner))
+    return is_default_family ? std::optional(own) : std::nullopt;
+  // A win overturns the estimates only as far as they were wrong for the problem that it was for.
+  constexpr double kSlack = 1.05;
+  if (handicap(here, *entry) > kSlack * handicap(there, *same)) return std::nullopt;
+  Schedule surprises = winner;
+  std::erase_if(surprises.settings, [&](const auto& setting) {
+    return value_in(expected, setting.first) == setting.second;
+  });
+  return borrowed(surprises, *entry);
 }
 
 Choice Lookup::choose() const {
@@ -121,10 +150,8 @@ Choice Lookup::choose() const {
     const auto& [problem, schedule] = *tuned;
     // Its own winner is one that this version lacks.
     if (apart == 0 && problem == problem_) continue;
-    const Catalog::Entry* entry = catalog.find(schedule.family);
-    if (entry != nullptr && entry->family->purpose == Purpose::candidate &&
-        has_parameters(*entry->family, schedule) && suits(catalog, *entry, winner))
-      return {borrowed(schedule, *entry), Source::neighbour, winner.number};
+    if (std::optional<Schedule> fitted = borrow(catalog, problem, schedule))
+      return {std::move(*fitted), Source::neighbour, winner.number};
   }
   return {catalog.default_schedule()};
 }

@@ -50,7 +50,9 @@ class Lookup {
 
   float reach() const;
   std::optional<Choice> own_winner() const;
-  bool suits(const Catalog& here, const Catalog::Entry& entry, const Winner& winner) const;
+  // As much of another problem's winner as is likely to help here; nothing if none of it is.
+  std::optional<Schedule> borrow(const Catalog& here, const Problem& tuned,
+                                 const Schedule& winner) const;
 
   std::span<const Family> families_;
   const Problem& problem_;
