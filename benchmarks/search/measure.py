@@ -91,7 +91,7 @@ class Runner:
             json.dumps({"format_version": 1, "results": self.rows("layers.db", "export")})
         )
         variants = [variant_of(draw.choice(workload("pooling")), draw) for _ in range(100)]
-        command = [self.pooltune.parents[1] / "benchmarks" / "library_tables", table, "-"]
+        command = [f"{self.pooltune.parents[1]}/benchmarks/library_tables", str(table), "-"]
         pinned = os.environ | {"OMP_PROC_BIND": "spread"}
         row: Row = json.loads(
             subprocess.check_output(command, input=json.dumps(variants), text=True, env=pinned)

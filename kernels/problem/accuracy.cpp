@@ -20,16 +20,19 @@ Accuracy accuracy(const BilinearProblem& /*problem*/) { return {blend, 4}; }
 
 Accuracy accuracy(const RoiAlignProblem& problem) {
   const Images& images = problem.images;
-  // Adaptive samples are a pixel apart, and a typical box has a quarter of the image's side.
+  // Adaptive samples are a pixel apart, and a typical box has a quarter of the image's side. Of
+  // denser ones, two for each pixel stand for the rest.
   const auto samples = [&](i64 extent, i64 bins) {
-    return problem.sampling_ratio > 0 ? problem.sampling_ratio : 1 + extent / 4 / bins;
+    return problem.sampling_ratio > 0 ? std::min(problem.sampling_ratio, 8 + extent / 2 / bins)
+                                      : 1 + extent / 4 / bins;
   };
   // A sample's place takes some six roundings, each as large as the place is, and its value
   // changes by up to twice the magnitude per pixel.
-  return {.kind = blend,
-          .typical_terms = 4 * samples(images.height, problem.out_height) *
-                           samples(images.width, problem.out_width),
-          .extra_roundings = 12 * real(std::max(images.height, images.width))};
+  return {
+      .kind = blend,
+      .typical_terms = problem.sampling_ratio / 4 + 4 * samples(images.height, problem.out_height) *
+                                                        samples(images.width, problem.out_width),
+      .extra_roundings = 12 * real(std::max(images.height, images.width))};
 }
 
 }  // namespace

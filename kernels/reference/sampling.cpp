@@ -81,10 +81,25 @@ Result sample_clamped(const Plane& plane, double y, double x) {
   return sum;
 }
 
-// The samples of one bin along one axis.
+// The samples of one bin along one axis. Between two pixels a sample is linear in its place, so of
+// the evenly spaced ones there the first and the last have the same mean, and maximum, as all.
 struct BinSamples {
+  struct Sample {
+    double place;
+    double stands_for;
+  };
+
+  void add_inside(double place) {
+    ++inside;
+    const size_t size = kept.size();
+    if (size < 2 || std::floor(kept[size - 2].place) != std::floor(place))
+      return kept.push_back({place, 1});
+    kept[size - 1] = {place, kept[size - 2].stands_for += 0.5};
+  }
+
   double count = 0;
-  std::vector<double> inside;
+  double inside = 0;
+  std::vector<Sample> kept;
 };
 
 BinSamples samples_of(const RoiAlignProblem& problem, double low, double high, i64 bins, i64 bin,
@@ -110,21 +125,21 @@ BinSamples samples_of(const RoiAlignProblem& problem, double low, double high, i
   }
   for (i64 i = 0; real(i) < tried; ++i) {
     const double place = origin + (first + real(i) + 0.5) * step;
-    if (place >= -1 && place <= real(extent)) samples.inside.push_back(place);
+    if (place >= -1 && place <= real(extent)) samples.add_inside(place);
   }
   return samples;
 }
 
 Result reduce_bin(const RoiAlignProblem& problem, const Plane& plane, const BinSamples& rows,
                   const BinSamples& columns) {
-  if (rows.inside.empty() || columns.inside.empty()) return {};
+  if (rows.inside == 0 || columns.inside == 0) return {};
   const double count = rows.count * columns.count;
-  const bool all_inside = static_cast<double>(rows.inside.size() * columns.inside.size()) == count;
+  const bool all_inside = rows.inside * columns.inside == count;
   const bool is_max = problem.reduce == RoiReduction::max;
   Result bin{.value = is_max && all_inside ? -std::numeric_limits<double>::infinity() : 0};
-  for (const double y : rows.inside) {
-    for (const double x : columns.inside) {
-      const Result sample = sample_clamped(plane, y, x);
+  for (const BinSamples::Sample& y : rows.kept) {
+    for (const BinSamples::Sample& x : columns.kept) {
+      const Result sample = sample_clamped(plane, y.place, x.place);
       bin.note_source(sample.first_source);
       bin.note_source(sample.last_source);
       if (is_max) {
@@ -132,9 +147,10 @@ Result reduce_bin(const RoiAlignProblem& problem, const Plane& plane, const BinS
         bin.magnitude = std::max(bin.magnitude, sample.magnitude);
         bin.terms = sample.terms;
       } else {
-        add_weighted(bin.value, sample.value / count);
-        bin.magnitude = std::min(bin.magnitude + sample.magnitude / count, kLargest);
-        bin.terms += sample.terms;
+        const double samples = y.stands_for * x.stands_for;
+        add_weighted(bin.value, sample.value / (count / samples));
+        bin.magnitude = std::min(bin.magnitude + sample.magnitude / (count / samples), kLargest);
+        bin.terms += static_cast<i64>(real(sample.terms) * samples);
       }
     }
   }

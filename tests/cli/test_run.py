@@ -1,5 +1,6 @@
 """run, on files as NumPy writes them."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -82,3 +83,23 @@ def test_refuses_a_box_of_no_image(pooltune, image):
     np.save("rois.npy", np.float32([[image, 0, 0, 2, 2]]))
     done = pooltune("run", "-", *FILES, "--rois", "rois.npy", stdin=config, code=2)
     assert "rois[0] has the image number" in done.stderr
+
+
+@pytest.mark.parametrize("backend", ["reference", "cpu"])
+@pytest.mark.parametrize("reduce", ["average", "max"])
+def test_dense_samples_give_what_taking_every_one_would(pooltune, backend, reduce):
+    image = np.random.default_rng(0).normal(size=(5, 6))
+    np.save("x.npy", image[None, None])
+    np.save("boxes.npy", np.array([[0, -0.7, 0.4, 5.8, 3.3]]))
+    config = {"op": "roi_align", "shape": [1, 1, 5, 6], "dtype": "f64", "rois": 1, "output_size": 1}
+    config |= {"sampling_ratio": 1024, "reduce": reduce}
+    files = ["--input", "x.npy", "--rois", "boxes.npy", "--output", "y.npy"]
+    pooltune("run", "-", *files, "--backend", backend, stdin=json.dumps(config))
+
+    def weights(low, high, extent):
+        places = low + (np.arange(1024) + 0.5) * (high - low) / 1024
+        return np.maximum(1 - abs(places.clip(0, extent - 1)[:, None] - np.arange(extent)), 0)
+
+    samples = weights(0.4, 3.3, 5) @ image @ weights(-0.7, 5.8, 6).T
+    wanted = samples.max() if reduce == "max" else samples.mean()
+    assert np.load("y.npy").item() == pytest.approx(wanted, rel=1e-12)

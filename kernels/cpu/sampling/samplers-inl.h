@@ -191,6 +191,8 @@ class Sampler<RoiAlignProblem, Lane> {
       };
       axis.for_each_inside(static_cast<i64>(bin), [&](double place) {
         const auto low = static_cast<i64>(place);
+        // Between two pixels, the largest sample is the first or the last.
+        if (is_max_ && next - first >= 4 && next[-4].pixel == low * pitch) next -= 2;
         add(low, 1 - (place - static_cast<double>(low)));
         add(std::min(low + 1, extent - 1), place - static_cast<double>(low));
         ++inside;
