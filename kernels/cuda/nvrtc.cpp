@@ -3,8 +3,10 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
+#include <dlfcn.h>
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "kernels/cuda/libraries.h"
 #include "kernels/gpu/runtime_compilation.h"
@@ -52,7 +54,10 @@ i64 largest_count(const std::string& log, std::string_view unit) {
 
 class Nvrtc final : public Compiler {
  public:
-  Nvrtc() { api().version(&major_, &minor_); }
+  Nvrtc() {
+    api().version(&major_, &minor_);
+    load_builtins();
+  }
 
   std::string identity() const override { return fmt::format("NVRTC {}.{}", major_, minor_); }
 
@@ -71,6 +76,15 @@ class Nvrtc final : public Compiler {
   }
 
  private:
+  // NVRTC opens this library by its bare name, and has no run path to find it beside itself. If it
+  // is not there either, the first compilation says so.
+  void load_builtins() const {
+    Dl_info nvrtc{};
+    if (dladdr(reinterpret_cast<void*>(api().error_string), &nvrtc) == 0) return;
+    const std::string name = fmt::format("libnvrtc-builtins.so.{}.{}", major_, minor_);
+    dlopen(std::filesystem::path(nvrtc.dli_fname).replace_filename(name).c_str(), RTLD_LAZY);
+  }
+
   int major_ = 0;
   int minor_ = 0;
 };

@@ -17,6 +17,9 @@ std::filesystem::path default_cache_directory();
 // may share the directory. One that cannot be written costs only time, and so does a damaged file.
 class CompileCache {
  public:
+  // Past this, the files that were used longest ago are removed.
+  static constexpr i64 kMostBytes = 512 << 20;
+
   CompileCache(std::unique_ptr<Compiler> compiler, std::string arch,
                std::filesystem::path directory = default_cache_directory());
 
@@ -29,11 +32,13 @@ class CompileCache {
  private:
   std::string key_of(const std::string& source) const;
   std::optional<Binary> recall(const std::string& key) const;
+  void make_room_for(size_t files);
 
   std::unique_ptr<Compiler> compiler_;
   std::string arch_;
   std::filesystem::path directory_;
   std::mutex mutex_;
+  i64 files_until_pruning_ = 0;
   std::map<std::string, Binary> unsaved_;  // what the directory did not take
 };
 

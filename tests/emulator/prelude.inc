@@ -34,11 +34,8 @@ struct EmulatedHalf {
   explicit operator float() const { return emulator_hooks->decode_half(bits); }
 };
 
-// Time flies, since nothing is gained by waiting.
-inline long long clock64() {
-  static long long cycles = 0;
-  return cycles += 1 << 20;
-}
+// It stands still, so that a kernel which would wait for ever on a faulty clock does so here.
+inline long long clock64() { return 0; }
 
 #define UNARY(name)                                             \
   inline float name(float x) { return __builtin_##name##f(x); } \

@@ -59,6 +59,23 @@ TEST_F(CompileCacheTest, TellsSourcesArchitecturesAndCompilersApart) {
   EXPECT_EQ(runs, 4);
 }
 
+TEST_F(CompileCacheTest, RemovesWhatWasUsedLongestAgoOnceItIsFull) {
+  open().compile("a");
+  const fs::path stale = *fs::directory_iterator(directory);
+  open().compile("b");
+  const fs::path foreign = directory / "notes.gpu";
+  fs::copy_file(stale, foreign);
+  for (const fs::path& path : {stale, foreign}) {
+    fs::resize_file(path, CompileCache::kMostBytes);
+    fs::last_write_time(path, fs::last_write_time(path) - std::chrono::hours(1));
+  }
+  open().compile("c");
+  open().compile("b");
+  EXPECT_EQ(runs, 3);
+  EXPECT_FALSE(fs::exists(stale));
+  EXPECT_TRUE(fs::exists(foreign));
+}
+
 TEST_F(CompileCacheTest, ReplacesADamagedFile) {
   const Binary first = open().compile("a");
   const fs::path file = *fs::directory_iterator(directory);
