@@ -1,6 +1,7 @@
 #include "tuner/report/html/page.h"
 
 #include <fmt/core.h>
+#include <cmath>
 
 #include "tuner/base/statistics.h"
 #include "tuner/base/units.h"
