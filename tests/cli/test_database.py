@@ -242,6 +242,9 @@ def test_kills_at_random_moments_lose_nothing(pooltune):
         process.wait()
         stored = len(pooltune.rows("db", "list", "--all"))
         assert finished <= stored <= finished + 1
+        if stored > 0:
+            # Or the next run would tune those again that were timed beside other tests.
+            sql("UPDATE records SET doubt = ''")
     assert stored > 0
     assert sql("PRAGMA integrity_check") == [("ok",)]
 

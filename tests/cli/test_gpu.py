@@ -28,8 +28,16 @@ def backend(request, pooltune, monkeypatch):
 
 @pytest.fixture(params=["sm_90", "gfx90a"])
 def arch(request, pooltune):
-    probe = [pooltune.executable, "compile", "-", "--arch", request.param]
-    done = subprocess.run(probe, input="[]", capture_output=True, text=True)
+    probe = [
+        pooltune.executable,
+        "compile",
+        pooltune.config(),
+        "--arch",
+        request.param,
+        "--schedule",
+        "direct",
+    ]
+    done = subprocess.run(probe, capture_output=True, text=True)
     if done.returncode == 3:
         pytest.skip(done.stderr)
     return request.param
@@ -68,6 +76,13 @@ def test_a_missing_device_is_explained(pooltune, backend, monkeypatch):
     done = subprocess.run([*check, *backend], capture_output=True, text=True)
     assert done.returncode == 3
     assert "VISIBLE_DEVICES" in done.stderr
+
+
+def test_gpu_check_saves_its_report_and_does_not_pass_when_it_is_cut_off(pooltune, backend):
+    check = [sys.executable, ROOT / "scripts" / "gpu-check", "--pooltune", pooltune.executable]
+    assert subprocess.run([*check, *backend, "--time-limit", "0.01"]).returncode == 3
+    steps = json.loads(Path("gpu-report.json").read_text())["steps"]
+    assert {step["verdict"] for step in steps} == {"cut off", "skipped"}
 
 
 def test_compiles_without_a_device(pooltune, arch):
