@@ -112,7 +112,8 @@ class ConfigReader {
 
  private:
   std::string place_of(i64 index) const {
-    const Json& json = list_.item(index).json();
+    const Value item = list_.item(index);
+    const Json& json = item.json();
     const bool has_name = json.is_object() && json.contains("name") && json["name"].is_string();
     return fmt::format("problem {}{}", index + 1,
                        has_name ? fmt::format(" ({:.60})", json["name"].get<std::string>()) : "");
