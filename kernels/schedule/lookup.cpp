@@ -13,6 +13,8 @@ namespace {
 
 // Past this, another problem's winner is a worse guess than the default.
 constexpr float kFarthest = 4;
+// From here on, its win is no reason to leave the default's family.
+constexpr float kFarthestForAnotherFamily = 1;
 // The nearest may be of another version, or not suit the problem.
 constexpr size_t kMostKept = 4;
 
@@ -150,6 +152,9 @@ Choice Lookup::choose() const {
     const auto& [problem, schedule] = *tuned;
     // Its own winner is one that this version lacks.
     if (apart == 0 && problem == problem_) continue;
+    if (apart >= kFarthestForAnotherFamily &&
+        schedule.family != catalog.default_entry().family->name)
+      continue;
     if (std::optional<Schedule> fitted = borrow(catalog, problem, schedule))
       return {std::move(*fitted), Source::neighbour, winner.number};
   }
