@@ -36,11 +36,19 @@ struct Call {
 #define LINKAGE extern "C"
 #endif
 
+// Unless it is told that one block is enough, the assembler spills registers for the sake of more
+// blocks, where only the rare path after an overflow needs them.
+#if defined(__CUDA_ARCH__) && CAN_OVERFLOW
+#define BOUNDS kBlock, 1
+#else
+#define BOUNDS kBlock
+#endif
+
 // Defines the entry point `name`, with the block that follows as its body. Grids have one
 // dimension; one that is too long for the device is launched in pieces, each from `first_block`.
 #define KERNEL(name)                                                                           \
   DEVICE void name##_body(const Call& call);                                                   \
-  LINKAGE __global__ void __launch_bounds__(kBlock)                                            \
+  LINKAGE __global__ void __launch_bounds__(BOUNDS)                                            \
       name(EACH_OPERAND(OPERAND_PARAMETER) void* __restrict__ workspace, i64 batch, i64 count, \
            i64 first_block) {                                                                  \
     name##_body({EACH_OPERAND(OPERAND_ARGUMENT) workspace, Item(batch), count,                 \

@@ -132,6 +132,20 @@ struct CarefulSum {
   }
 };
 
+// By Newton's method. An f64 division is a subroutine, whose call would take registers from the
+// whole kernel.
+DEVICE double divided(double number, double divisor) {
+#ifdef __CUDA_ARCH__
+  double inverse;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(divisor));
+#else
+  double inverse = 1 / divisor;
+#endif
+  UNROLL for (int step = 0; step < 3; ++step) inverse += inverse * (1 - divisor * inverse);
+  const double rough = number * inverse;
+  return is_finite(rough) ? rough + (number - rough * divisor) * inverse : rough;
+}
+
 // Σ terms ÷ divisor, where `add_terms(sum)` adds each. It is scaled down only if f64 overflows too.
 template <class Terms>
 DEVICE Element careful_quotient(Terms add_terms, double divisor) {
@@ -141,7 +155,7 @@ DEVICE Element careful_quotient(Terms add_terms, double divisor) {
     add_terms(total);
     if (is_finite(total.sum)) break;
   }
-  return element_of(Value(total.sum / (divisor * total.scale)));
+  return element_of(Value(divided(total.sum, divisor) * (total.scale == 1 ? 1 : 0x1p64)));
 }
 
 DEVICE bool is_suspect(State total) { return !is_finite(total); }
